@@ -1,0 +1,1 @@
+"""Action recognition with local space-time features."""

@@ -1,0 +1,1 @@
+"""Parts that every stage builds on: compiled kernels, filters, points and stretches of video."""

@@ -1,0 +1,204 @@
+"""Separable filters on float32 volumes (t, y, x). Borders repeat the edge.
+
+A filter computes only `region`, three slices of its input. Each value is the same whatever the
+region, which is what lets a long clip be processed in pieces.
+"""
+
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stbench.core import simd
+from stbench.core.compiled import helper, typed_kernel
+from stbench.core.simd import LANES, aligned_empty
+
+Volume = NDArray[np.float32]
+Region = tuple[slice, ...]
+
+_ROWS = 8  # independent sums that keep both multiply-add units busy
+_WIDE = _ROWS * LANES
+_CACHED_VOXELS = 40_000  # a batch of frames whose intermediate stays in the L2 cache
+
+
+def whole(volume: NDArray[np.generic]) -> Region:
+    return tuple(slice(0, size) for size in volume.shape)
+
+
+def extent(region: Region) -> tuple[int, ...]:
+    return tuple(side.stop - side.start for side in region)
+
+
+def grown(region: Region, margins: tuple[int, ...], shape: tuple[int, ...]) -> Region:
+    """The region with margins around it, as far as a volume of `shape` goes."""
+    sides = zip(region, margins, shape, strict=True)
+    return tuple(slice(max(s.start - m, 0), min(s.stop + m, size)) for s, m, size in sides)
+
+
+def within(region: Region, outer: Region) -> Region:
+    """The region in the coordinates of `outer`."""
+    sides = zip(region, outer, strict=True)
+    return tuple(slice(s.start - o.start, s.stop - o.start) for s, o in sides)
+
+
+def empty_by_rows(shape: tuple[int, ...]) -> Volume:
+    """A volume stored as (y, t, x), so that filters along time read memory in order."""
+    return aligned_empty((shape[1], shape[0], shape[2])).swapaxes(0, 1)
+
+
+def radius(scale: float) -> int:
+    """Where a Gaussian is cut: at three standard deviations."""
+    return int(3 * scale + 0.5)
+
+
+@cache
+def gaussian(scale: float) -> NDArray[np.float32]:
+    offsets = np.arange(-radius(scale), radius(scale) + 1)
+    taps = np.exp(-0.5 * (offsets / scale) ** 2)
+    return (taps / taps.sum()).astype(np.float32)
+
+
+def blur(
+    volume: Volume, sigma: float, region: Region | None = None, out: Volume | None = None
+) -> Volume:
+    """Each frame smoothed by a Gaussian of `sigma` pixels."""
+    frames, rows, columns = region = region or whole(volume)
+    taps, margin = gaussian(sigma), radius(sigma)
+    out = aligned_empty(extent(region)) if out is None else out
+    wider = grown(region, (0, 0, margin), volume.shape)[2]
+    source = volume[frames, :, wider]
+    batch = max(_CACHED_VOXELS // (out.shape[1] * source.shape[2]), 1)
+    between = aligned_empty((batch, out.shape[1], source.shape[2]))
+    for t in range(0, len(out), batch):
+        part = between[: len(out) - t]
+        _filter_down(source[t : t + batch], taps, rows.start - margin, part)
+        _filter_across(part, taps, columns.start - wider.start - margin, out[t : t + batch])
+    return out
+
+
+def smooth_in_time(
+    volume: Volume, tau: float, region: Region | None = None, out: Volume | None = None
+) -> Volume:
+    """Each pixel smoothed by a Gaussian of `tau` frames."""
+    frames, rows, columns = region = region or whole(volume)
+    out = empty_by_rows(extent(region)) if out is None else out
+    source = volume[:, rows, columns].swapaxes(0, 1)
+    _filter_down(source, gaussian(tau), frames.start - radius(tau), out.swapaxes(0, 1))
+    return out
+
+
+def energy_in_time(
+    volume: Volume, taps: NDArray[np.complex128], lead: int, region: Region
+) -> Volume:
+    """|sum over k of taps[k] * volume[t + k - lead]|², at each voxel."""
+    frames, rows, columns = region
+    out = empty_by_rows(extent(region))
+    even, odd = taps.real.astype(np.float32), taps.imag.astype(np.float32)
+    used = np.flatnonzero(np.abs(even) > 1e-12)  # the asymmetric filter's even part is shorter
+    source = volume[:, rows, columns].swapaxes(0, 1)
+    _energy_down(source, even, odd, used[0], used[-1] + 1, frames.start - lead, out.swapaxes(0, 1))
+    return out
+
+
+# The kernels copy a strip one register wide into a buffer, with its borders. There a filter is a
+# plain sum of aligned loads from the L1 cache, whatever the volume's strides.
+
+
+@helper
+def _strip(rows: int) -> Volume:
+    raw = np.zeros((rows + 2 * LANES + 1) * LANES, np.float32)
+    start = (LANES - raw.ctypes.data // 4 % LANES) % LANES
+    return raw[start : start + (rows + 2 * LANES) * LANES].reshape((-1, LANES))
+
+
+@helper
+def _fill_strip(source: Volume, plane: int, first: int, x: int, rows: int, strip: Volume) -> None:
+    last, count = source.shape[1] - 1, source.shape[2] - x
+    for row in range(rows):
+        at = min(max(first + row, 0), last)
+        simd.store(strip, (row, 0), simd.load_part(source, (plane, at, x), count))
+
+
+@helper
+def _filter_strip(strip: Volume, taps: Volume, rows: int) -> None:
+    """In place: row i becomes the sum over k of taps[k] * row (i + k)."""
+    for row in range(0, rows, _ROWS):
+        sums = simd.splat(0, _WIDE)
+        for k in range(len(taps)):
+            sums = simd.fma(simd.load(strip, (row + k, 0), _WIDE), taps[k], sums)
+        simd.store(strip, (row, 0), sums)
+
+
+@helper
+def _empty_strip(strip: Volume, out: Volume, plane: int, x: int) -> None:
+    for row in range(out.shape[1]):
+        simd.store_part(out, (plane, row, x), simd.load(strip, (row, 0), LANES), out.shape[2] - x)
+
+
+@typed_kernel("void(f4[:, :, :], f4[::1], i8, f4[:, :, :])")
+def _filter_down(source: Volume, taps: Volume, first: int, out: Volume) -> None:
+    """out[:, i] = the sum over k of taps[k] * source[:, first + i + k]."""
+    planes, rows, width = out.shape
+    strip = _strip(rows + len(taps))
+    for plane in range(planes):
+        for x in range(0, width, LANES):
+            _fill_strip(source, plane, first, x, rows + len(taps) - 1, strip)
+            _filter_strip(strip, taps, rows)
+            _empty_strip(strip, out, plane, x)
+
+
+@typed_kernel("void(f4[:, :, :], f4[::1], f4[::1], i8, i8, i8, f4[:, :, :])")
+def _energy_down(
+    source: Volume, even: Volume, odd: Volume, start: int, stop: int, first: int, out: Volume
+) -> None:
+    """As `_filter_down` with two filters, squared and added. `even` is 0 outside start:stop."""
+    planes, rows, width = out.shape
+    strip = _strip(rows + len(odd))
+    for plane in range(planes):
+        for x in range(0, width, LANES):
+            _fill_strip(source, plane, first, x, rows + len(odd) - 1, strip)
+            for row in range(0, rows, _ROWS):
+                real = imaginary = simd.splat(0, _WIDE)
+                for k in range(len(odd)):
+                    values = simd.load(strip, (row + k, 0), _WIDE)
+                    imaginary = simd.fma(values, odd[k], imaginary)
+                    if start <= k < stop:
+                        real = simd.fma(values, even[k], real)
+                simd.store(strip, (row, 0), simd.fma(real, real, imaginary * imaginary))
+            _empty_strip(strip, out, plane, x)
+
+
+@typed_kernel("void(f4[:, :, ::1], f4[::1], i8, f4[:, :, :])")
+def _filter_across(source: Volume, taps: Volume, first: int, out: Volume) -> None:
+    """out[:, :, i] = the sum over k of taps[k] * source[:, :, first + i + k]."""
+    planes, height, width = out.shape
+    columns = source.shape[2]
+    pad = len(taps)
+    strip, square = _strip(columns + 2 * pad), _strip(0)
+    for plane in range(planes):
+        frame, target = source[plane], out[plane]
+        for y in range(0, height, LANES):
+            rows = min(LANES, height - y)
+            for x in range(0, columns, LANES):
+                if rows == LANES and x + LANES <= columns:
+                    simd.transpose(frame, (y, x), strip, (pad + x, 0))
+                else:
+                    for row in range(rows):
+                        values = simd.load_part(frame, (y + row, x), columns - x)
+                        simd.store(square, (row, 0), values)
+                    simd.transpose(square, (0, 0), strip, (pad + x, 0))
+            left = simd.load(strip, (pad, 0), LANES)
+            right = simd.load(strip, (pad + columns - 1, 0), LANES)
+            for row in range(pad // 2 + 1):
+                simd.store(strip, (pad - 1 - row, 0), left)
+                simd.store(strip, (pad + columns + row, 0), right)
+            used = strip[pad + first :]
+            _filter_strip(used, taps, width)
+            for x in range(0, width, LANES):
+                if rows == LANES and x + LANES <= width:
+                    simd.transpose(used, (x, 0), target, (y, x))
+                else:
+                    simd.transpose(used, (x, 0), square, (0, 0))
+                    for row in range(rows):
+                        values = simd.load(square, (row, 0), LANES)
+                        simd.store_part(target, (y + row, x), values, width - x)

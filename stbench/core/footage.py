@@ -1,0 +1,101 @@
+"""A clip's pixels as the stages see them: whole if short, else in overlapping stretches."""
+
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+T = TypeVar("T")
+
+STRETCH_VOXELS = 24_000_000  # leaves room for a few float32 volumes of a stretch's size
+
+
+class Frames(Protocol):
+    """An array (t, y, x), or anything that gives runs of frames as one does."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+    def __getitem__(self, frames: slice, /) -> NDArray[Any]: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Stretch:
+    """Consecutive frames in memory: uint8, or float32 in [0, 1].
+
+    `start` is the clip's number for `frames[0]`. `masks`, with guidance, is true on the
+    foreground, and `kept` is true for the frames that guidance keeps.
+    """
+
+    frames: NDArray[Any]
+    start: int = 0
+    masks: NDArray[np.bool_] | None = None
+    kept: NDArray[np.bool_] | None = None
+    _results: dict[Hashable, Any] = field(default_factory=dict, repr=False)
+
+    def shared(self, compute: Callable[..., T], *arguments: Hashable) -> T:
+        """`compute(self, *arguments)`, once for all who ask: optical flow, say."""
+        key = (compute, arguments)
+        if key not in self._results:
+            self._results[key] = compute(self, *arguments)
+        return self._results[key]
+
+
+class Footage:
+    """A clip's frames, with guidance's masks and choice of frames if there is any."""
+
+    def __init__(
+        self, frames: Frames, masks: Frames | None = None, kept: NDArray[np.bool_] | None = None
+    ) -> None:
+        self.frames, self.masks, self.kept = frames, masks, kept
+        self.shape = frames.shape
+        self._latest: Stretch | None = None
+
+    def stretches(self, reach: int, voxels: int = 0) -> Iterator[tuple[Stretch, slice]]:
+        """Stretches with the slice of each that is its core; the cores tile the clip.
+
+        A stretch holds `reach` frames on both sides of its core, where the clip has them. It has
+        about `voxels` voxels, but its core is never shorter than `reach`.
+        """
+        count, height, width = self.shape
+        room = (voxels or STRETCH_VOXELS) // (height * width)
+        step = count if count <= room else max(room - 2 * reach, reach, 1)
+        for first in range(0, count, step):
+            last = min(first + step, count)
+            start, stop = max(first - reach, 0), min(last + reach, count)
+            yield self._stretch(start, stop), slice(first - start, last - start)
+
+    def _stretch(self, start: int, stop: int) -> Stretch:
+        latest = self._latest
+        if latest is None or (latest.start, len(latest.frames)) != (start, stop - start):
+            if latest is not None:
+                latest._results.clear()  # a caller's loop variable would keep them alive
+            masks = None if self.masks is None else self.masks[start:stop]
+            kept = None if self.kept is None else self.kept[start:stop]
+            latest = self._latest = Stretch(self.frames[start:stop], start, masks, kept)
+        return latest
+
+    def is_foreground(self, points: NDArray[Any]) -> NDArray[np.bool_]:
+        """Which points lie inside the mask of a kept frame."""
+        inside = np.ones(len(points), bool)
+        if self.masks is not None and self.kept is not None:
+            order = np.argsort(points["t"], kind="stable")
+            frames, starts = np.unique(points["t"][order], return_index=True)
+            for t, rows in zip(frames.tolist(), np.split(order, starts[1:]), strict=False):
+                mask = self.masks[t : t + 1][0]
+                inside[rows] = self.kept[t] & mask[points["y"][rows], points["x"][rows]]
+        return inside
+
+
+def as_floats(frames: NDArray[Any]) -> NDArray[np.float32]:
+    """Intensities in [0, 1]."""
+    if frames.dtype == np.uint8:
+        return np.divide(frames, np.float32(255), dtype=np.float32)
+    return frames
+
+
+def as_bytes(frames: NDArray[Any]) -> NDArray[np.uint8]:
+    """Intensities from 0 to 255."""
+    return frames if frames.dtype == np.uint8 else np.rint(frames * 255).astype(np.uint8)

@@ -1,0 +1,300 @@
+"""Vectors of float32 for kernels, where LLVM would not vectorise a loop by itself.
+
+A vector takes + - * / with another vector or a scalar. LLVM maps it to the registers of whatever
+processor runs it; a vector of several times `LANES` is that many independent registers. An index
+is an integer or a tuple, the last axis must be contiguous, and nothing is bounds-checked.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import binding, ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic, models, overload, register_model
+from numpy.typing import DTypeLike, NDArray
+
+_FEATURES = numba.config.CPU_FEATURES
+if _FEATURES is None:
+    _FEATURES = binding.get_host_cpu_features().flatten()
+LANES = 16 if "+avx512f" in _FEATURES else 8
+
+_FLOAT, _INT = ir.FloatType(), ir.IntType(32)
+
+
+def aligned_empty(shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> NDArray[Any]:
+    """An array that starts on a cache line, where whole-register loads are twice as fast."""
+    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    raw = np.empty(size + 64, np.uint8)
+    start = -raw.ctypes.data % 64
+    return raw[start : start + size].view(dtype).reshape(shape)
+
+
+class _Vector(types.Type):
+    def __init__(self, lanes: int) -> None:
+        self.lanes = lanes
+        super().__init__(f"float32x{lanes}")
+
+
+@register_model(_Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: _Vector) -> None:
+        super().__init__(manager, vector, ir.VectorType(_FLOAT, vector.lanes))
+
+
+def _indices(values: Any) -> Any:
+    values = list(values)
+    return ir.Constant(ir.VectorType(_INT, len(values)), values)
+
+
+def _repeat(builder: Any, scalar: Any, lanes: int) -> Any:
+    empty = ir.Constant(ir.VectorType(scalar.type, lanes), ir.Undefined)
+    first = builder.insert_element(empty, scalar, _INT(0))
+    return builder.shuffle_vector(first, empty, _indices([0] * lanes))
+
+
+def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+    kind = ir.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any, lanes: int) -> Any:
+    """A pointer to `lanes` elements, from the first two arguments: an array and an index."""
+    array_type, index_type = signature.args[:2]
+    if isinstance(index_type, types.BaseTuple):
+        parts = list(zip(cgutils.unpack_tuple(builder, arguments[1]), index_type, strict=True))
+    else:
+        parts = [(arguments[1], index_type)]
+    index = [context.cast(builder, value, kind, types.intp) for value, kind in parts]
+    array = context.make_array(array_type)(context, builder, arguments[0])
+    pointer = cgutils.get_item_pointer(context, builder, array_type, array, index)
+    vector = ir.VectorType(context.get_data_type(array_type.dtype), lanes)
+    return builder.bitcast(pointer, vector.as_pointer())
+
+
+def _first_lanes(builder: Any, count: Any, lanes: int) -> Any:
+    limit = _repeat(builder, builder.trunc(count, _INT), lanes)
+    return builder.icmp_signed("<", _indices(range(lanes)), limit)
+
+
+@intrinsic(prefer_literal=True)
+def load(_: Any, array: Any, index: Any, lanes: Any) -> Any:
+    """`lanes` (a constant) elements of a float32 or uint8 array, from `index` on."""
+    if not isinstance(lanes, types.IntegerLiteral):
+        return None
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer = _address(context, builder, signature, arguments, lanes.literal_value)
+        values = builder.load(pointer, align=1)
+        if array.dtype == types.uint8:
+            return builder.uitofp(values, ir.VectorType(_FLOAT, lanes.literal_value))
+        return values
+
+    return _Vector(lanes.literal_value)(array, index, lanes), emit
+
+
+@intrinsic
+def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        pointer = _address(context, builder, signature, arguments, vector.lanes)
+        builder.store(arguments[2], pointer, align=1)
+
+    return types.void(array, index, vector), emit
+
+
+@intrinsic
+def load_part(_: Any, array: Any, index: Any, count: Any) -> Any:
+    """One register of float32, of which only the first `count` lanes are read; the rest are 0."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer = _address(context, builder, signature, arguments, LANES)
+        kind = ir.VectorType(_FLOAT, LANES)
+        result = cgutils.alloca_once(builder, kind)
+        whole = builder.icmp_signed(">=", arguments[2], arguments[2].type(LANES))
+        with builder.if_else(whole, likely=True) as (then, otherwise):
+            with then:
+                builder.store(builder.load(pointer, align=1), result)
+            with otherwise:
+                mask = _first_lanes(builder, arguments[2], LANES)
+                name = f"llvm.masked.load.v{LANES}f32.p0"
+                part = _call(builder, name, kind, pointer, _INT(1), mask, kind(None))
+                builder.store(part, result)
+        return builder.load(result)
+
+    return _Vector(LANES)(array, index, types.int64), emit
+
+
+@intrinsic
+def store_part(_: Any, array: Any, index: Any, vector: Any, count: Any) -> Any:
+    """Write the first `count` lanes only."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        pointer = _address(context, builder, signature, arguments, vector.lanes)
+        whole = builder.icmp_signed(">=", arguments[3], arguments[3].type(vector.lanes))
+        with builder.if_else(whole, likely=True) as (then, otherwise):
+            with then:
+                builder.store(arguments[2], pointer, align=1)
+            with otherwise:
+                mask = _first_lanes(builder, arguments[3], vector.lanes)
+                name = f"llvm.masked.store.v{vector.lanes}f32.p0"
+                _call(builder, name, ir.VoidType(), arguments[2], pointer, _INT(1), mask)
+
+    return types.void(array, index, vector, types.int64), emit
+
+
+@intrinsic(prefer_literal=True)
+def splat(_: Any, value: Any, lanes: Any) -> Any:
+    """`value` in each of `lanes` (a constant) lanes."""
+    if not isinstance(lanes, types.IntegerLiteral):
+        return None
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _repeat(builder, arguments[0], lanes.literal_value)
+
+    return _Vector(lanes.literal_value)(types.float32, lanes), emit
+
+
+@intrinsic
+def transpose(_: Any, source: Any, start: Any, target: Any, corner: Any) -> Any:
+    """Copy the LANES x LANES square at `start` to `corner`, turned; the arrays are 2-D."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        def row(side: slice, step: int) -> Any:
+            array, index = arguments[side]
+            first = builder.extract_value(index, 0)
+            index = builder.insert_value(index, builder.add(first, first.type(step)), 0)
+            return _address(context, builder, types.void(*signature.args[side]), (array, index), n)
+
+        n = LANES
+        rows = [builder.load(row(slice(0, 2), step), align=1) for step in range(n)]
+        zipped = [lane for i in range(n) for lane in (i, i + n)]
+        halves = _indices(zipped[:n]), _indices(zipped[n:])
+        for _ in range(n.bit_length() - 1):  # log2(n) perfect shuffles make a transpose
+            pairs = zip(rows[: n // 2], rows[n // 2 :], strict=True)
+            rows = [builder.shuffle_vector(a, b, half) for a, b in pairs for half in halves]
+        for step, values in enumerate(rows):
+            builder.store(values, row(slice(2, 4), step), align=1)
+
+    pair = types.UniTuple(types.intp, 2)
+    return types.void(source, pair, target, pair), emit
+
+
+def _lanewise(build: Callable[..., Any], operands: tuple[Any, ...], result: Any = None) -> Any:
+    """The signature and code of `build(builder, *vectors)`, with scalars spread over the lanes."""
+    vector = next(operand for operand in operands if isinstance(operand, _Vector))
+    kinds = [vector if isinstance(operand, _Vector) else types.float32 for operand in operands]
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        spread = [_repeat(builder, a, vector.lanes) if a.type == _FLOAT else a for a in arguments]
+        return build(builder, *spread)
+
+    return (result or vector)(*kinds), emit
+
+
+def _builtin(name: str) -> Callable[..., Any]:
+    def build(builder: Any, *values: Any) -> Any:
+        kind = values[0].type
+        return _call(builder, f"llvm.{name}.v{kind.count}f32", kind, *values)
+
+    return build
+
+
+def _add_operator(symbols: tuple[Any, ...], instruction: str) -> None:
+    @intrinsic
+    def apply(_: Any, a: Any, b: Any) -> Any:
+        return _lanewise(lambda builder, x, y: getattr(builder, instruction)(x, y), (a, b))
+
+    def choose(a, b):  # type: ignore[no-untyped-def]  # numba wants both signatures alike
+        if isinstance(a, _Vector) or isinstance(b, _Vector):
+            return lambda a, b: apply(a, b)
+
+    for symbol in symbols:
+        overload(symbol)(choose)
+
+
+_add_operator((operator.add, operator.iadd), "fadd")
+_add_operator((operator.sub, operator.isub), "fsub")
+_add_operator((operator.mul, operator.imul), "fmul")
+_add_operator((operator.truediv, operator.itruediv), "fdiv")
+
+
+@intrinsic
+def fma(_: Any, a: Any, b: Any, c: Any) -> Any:
+    """a * b + c in one instruction."""
+    return _lanewise(_builtin("fmuladd"), (a, b, c))
+
+
+@intrinsic
+def sqrt(_: Any, a: Any) -> Any:
+    return _lanewise(_builtin("sqrt"), (a,))
+
+
+@intrinsic
+def absolute(_: Any, a: Any) -> Any:
+    return _lanewise(_builtin("fabs"), (a,))
+
+
+def _choose(builder: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", a, b), then, otherwise)
+
+
+@intrinsic
+def where_greater(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+    return _lanewise(_choose, (a, b, then, otherwise))
+
+
+@intrinsic
+def maximum(_: Any, a: Any, b: Any) -> Any:
+    return _lanewise(lambda builder, x, y: _choose(builder, x, y, x, y), (a, b))
+
+
+@intrinsic
+def minimum(_: Any, a: Any, b: Any) -> Any:
+    return _lanewise(lambda builder, x, y: _choose(builder, y, x, x, y), (a, b))
+
+
+@intrinsic
+def greater_bits(_: Any, a: Any, b: Any) -> Any:
+    """An integer whose bit i says whether a > b in lane i. At most 64 lanes."""
+
+    def build(builder: Any, x: Any, y: Any) -> Any:
+        bits = builder.bitcast(builder.fcmp_ordered(">", x, y), ir.IntType(x.type.count))
+        return builder.zext(bits, ir.IntType(64))
+
+    return _lanewise(build, (a, b), types.int64)
+
+
+@intrinsic
+def lowest_bit(_: Any, bits: Any) -> Any:
+    """The position of the lowest set bit."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], cgutils.false_bit)
+
+    return types.int64(types.int64), emit
+
+
+def _fold(combine: Callable[[Any, Any, Any], Any]) -> Callable[..., Any]:
+    def build(builder: Any, values: Any) -> Any:
+        while (lanes := values.type.count) > 1:
+            low = builder.shuffle_vector(values, values, _indices(range(lanes // 2)))
+            high = builder.shuffle_vector(values, values, _indices(range(lanes // 2, lanes)))
+            values = combine(builder, low, high)
+        return builder.extract_element(values, _INT(0))
+
+    return build
+
+
+@intrinsic
+def total(_: Any, a: Any) -> Any:
+    """The sum of the lanes, whose number is a power of two."""
+    return _lanewise(_fold(lambda builder, x, y: builder.fadd(x, y)), (a,), types.float32)
+
+
+@intrinsic
+def least(_: Any, a: Any) -> Any:
+    """The smallest of the lanes, whose number is a power of two."""
+    smaller = _fold(lambda builder, x, y: _choose(builder, y, x, x, y))
+    return _lanewise(smaller, (a,), types.float32)

@@ -1,0 +1,64 @@
+"""What the runner asks of each swappable part.
+
+A part is a frozen dataclass that checks its fields. The fields are numbers, text, tuples or other
+parts, so that equal parts share work, and cache keys and model files can be written from them.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stbench.core.footage import Footage, Stretch
+from stbench.core.points import Points
+
+Arrays = dict[str, NDArray[Any]]
+Features = tuple[NDArray[np.float32], NDArray[Any]]
+"""Positions (n, 3), as shares of the clip's length, height and width; and vectors (n, size)."""
+
+
+class Detector(Protocol):
+    def __call__(self, footage: Footage) -> Points:
+        """The clip's points in order; with guidance, those on the foreground alone."""
+
+
+class Descriptor(Protocol):
+    @property
+    def size(self) -> int: ...
+
+    @property
+    def byte_scale(self) -> float | None:
+        """Vectors are stored as uint8 after multiplying by this; as float16 if it is None."""
+
+    def reach(self, tau: float) -> int:
+        """How many frames on each side of a point of scale `tau` its vector depends on."""
+
+    def __call__(self, stretch: Stretch, points: Points) -> NDArray[np.float32]:
+        """One row a point. The points' t counts from the stretch's first frame."""
+
+
+class Encoder(Protocol):
+    """Vectors arrive as they are stored, so an encoder must not depend on their scale."""
+
+    @property
+    def sizes(self) -> tuple[int, ...]:
+        """The vocabulary sizes to run."""
+
+    @property
+    def restarts(self) -> int: ...
+
+    @property
+    def sample(self) -> int | None:
+        """How many training vectors to learn from; None for all."""
+
+    def words(self, size: int, available: int) -> int:
+        """The size to use with `available` sampled vectors; raises if they are too few."""
+
+    def learner(self, sample: Features) -> Callable[[int, int], Arrays]:
+        """A function from (words, seed) to a codebook. Of restarts, the least "error" is kept."""
+
+    def signer(
+        self, codebooks: Sequence[Arrays]
+    ) -> Callable[[Iterable[Features]], list[NDArray[np.float32]]]:
+        """A function from a clip's features, in any number of parts, to a signature a codebook."""
