@@ -1,22 +1,31 @@
 """Optical flow between consecutive frames, shared by all descriptors of a stretch."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Protocol
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from stbench.core.checks import check_choice
 from stbench.core.footage import Stretch, as_bytes
 
 Field = NDArray[np.float32]
+
+_PRESETS = {
+    "ultrafast": cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST,
+    "fast": cv2.DISOPTICAL_FLOW_PRESET_FAST,
+    "medium": cv2.DISOPTICAL_FLOW_PRESET_MEDIUM,
+}
+_SHORTEST_SIDE = 48  # on less, OpenCV refuses the frame, changes its own settings, or crashes
 
 
 class Flow(Protocol):
     def __call__(self, stretch: Stretch) -> Field:
         """(t, y, x, 2): (u, v) in pixels from each frame to the next; zeros for the last.
 
-        Call it as `stretch.shared(flow)`.
+        A field depends on its two frames alone. Call it as `stretch.shared(flow)`.
         """
 
 
@@ -24,10 +33,20 @@ class Flow(Protocol):
 class Dis:
     """Dense inverse search (Kroeger et al. 2016), from OpenCV."""
 
+    preset: str
+
+    def __post_init__(self) -> None:
+        check_choice("flow.preset", self.preset, _PRESETS)
+
     def __call__(self, stretch: Stretch) -> Field:
-        frames = as_bytes(stretch.frames)
-        solver = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
-        flow = np.zeros((*frames.shape, 2), np.float32)
-        for t in range(len(frames) - 1):
-            flow[t] = solver.calc(frames[t], frames[t + 1], None)
+        _, height, width = stretch.frames.shape
+        below, right = max(_SHORTEST_SIDE - height, 0), max(_SHORTEST_SIDE - width, 0)
+        frames = (
+            cv2.copyMakeBorder(as_bytes(frame), 0, below, 0, right, cv2.BORDER_REPLICATE)
+            for frame in stretch.frames
+        )
+        solver = cv2.DISOpticalFlow_create(_PRESETS[self.preset])
+        flow = np.zeros((*stretch.frames.shape, 2), np.float32)
+        for t, (first, second) in enumerate(pairwise(frames)):
+            flow[t] = solver.calc(first, second, None)[:height, :width]
         return flow

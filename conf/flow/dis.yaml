@@ -1,0 +1,2 @@
+_target_: stbench.descriptors.flow.Dis
+preset: medium  # or fast, ultrafast
