@@ -1,0 +1,55 @@
+"""The HTML report: one file, with no scripts and nothing to fetch."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+
+from stbench.reports import run_tables
+from stbench.reports.cells import figure
+from stbench.reports.plots import Plot, size_plots
+from stbench.reports.run import Run
+from stbench.reports.table import Table
+
+
+@cache
+def _template() -> Template:
+    environment = Environment(
+        loader=PackageLoader("stbench.reports", "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    return environment.get_template("page.html.jinja")
+
+
+def _details(run: Run) -> dict[str, Any]:
+    percents = np.nan_to_num(100 * run.confusion).tolist()
+    return {
+        "run": run,
+        "figure": figure(run),
+        "summary": run_tables.summary_table(run),
+        "sizes": run_tables.size_table(run),
+        "classes": run_tables.class_table(run),
+        "time": run_tables.time_table(run),
+        "mistakes": run_tables.mistake_table(run),
+        "confusion": list(zip(run.classes, percents, strict=True)),
+    }
+
+
+def page(title: str, runs: list[Run], tables: Sequence[Table], plots: Sequence[Plot]) -> str:
+    return _template().render(
+        title=title,
+        warnings=run_tables.warnings(runs),
+        tables=tables,
+        plots=plots,
+        details=list(map(_details, runs)),
+    )
+
+
+def run_page(run: Run) -> str:
+    """The page of a run on its own."""
+    return page(run.name, [run], [], size_plots([run]))
