@@ -38,6 +38,12 @@ class Dataset:
     partial: bool = False
     synthetic: bool = False
     notes: tuple[str, ...] = ()  # what a reader of the result should know, a sentence each
+    folder_name: str = ""  # tells one user's dataset from another
+    missing: tuple[str, ...] = ()  # what a partial dataset lacks
+
+    @property
+    def title(self) -> str:
+        return self.folder_name or self.name
 
     @cached_property
     def classes(self) -> tuple[str, ...]:

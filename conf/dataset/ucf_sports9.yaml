@@ -1,0 +1,5 @@
+defaults:
+  - ucf_sports10
+  - _self_
+
+classes: 9
