@@ -31,6 +31,10 @@ def figure(run: Run, key: str = "") -> str:
     return f"{percent(estimate.value)} ({low}-{high}){spread}"
 
 
+def density(run: Run) -> str:
+    return f"{run.record['points_per_frame']:.1f}"
+
+
 def agree(runs: Sequence[Run]) -> bool:
     """Whether there are runs, and all made the same predictions, as repeats of one run do."""
     keys = ("size", "predicted", "mean_average_precision")

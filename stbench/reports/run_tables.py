@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from stbench.reports.cells import HOW_TO_READ, figure
+from stbench.reports.cells import HOW_TO_READ, density, figure
 from stbench.reports.run import Run
 from stbench.reports.table import Table
 from stbench.reports.text import counted, percent
@@ -56,7 +56,7 @@ def summary_table(run: Run) -> Table:
     if run.part("guidance") != "none":
         notes.append(f"Guidance kept {record['frames_kept']:,} of {record['frames']:,} frames.")
     notes += [f"Note: {note}" for note in dataset["notes"]] + _flag_notes(run)
-    row.append(f"{record['points_per_frame']:.1f}")
+    row.append(density(run))
     return Table(run.name, [*header, "Points per frame"], [row], notes)
 
 
@@ -89,8 +89,8 @@ def class_table(run: Run) -> Table:
     for name, clips, value in zip(run.classes, run.truth.sum(0), figures, strict=True):
         counts = Counter(run.record["class_counts"].get(name, {}))
         frames = max(counts["frames"], 1)
-        density, kept = f"{counts['points'] / frames:.1f}", percent(counts["frames_kept"] / frames)
-        rows.append([name, str(clips), percent(value) if clips else "not tested", density, kept])
+        points, kept = f"{counts['points'] / frames:.1f}", percent(counts["frames_kept"] / frames)
+        rows.append([name, str(clips), percent(value) if clips else "not tested", points, kept])
     metric = "Average precision" if ranked else "Accuracy"
     header = ["Class", "Test clips", f"{metric}, %", "Points per frame", "Frames kept, %"]
     width = 4 if run.part("guidance") == "none" else 5

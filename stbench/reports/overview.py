@@ -1,0 +1,71 @@
+"""All the tables that a set of runs fills."""
+
+from stbench.reports.cells import density, figure, metric_notes
+from stbench.reports.claims import claim_tables
+from stbench.reports.detector_tables import density_table, descriptor_grids, table_1, table_2
+from stbench.reports.guidance_tables import guided_detector_tables, sgsh_tables
+from stbench.reports.run import Run
+from stbench.reports.run_tables import warnings
+from stbench.reports.table import Table
+from stbench.reports.text import percent
+
+
+def all_tables(runs: list[Run]) -> list[Table]:
+    """Each run has a place in one of the comparisons, and a row in the last table."""
+    bow = [run for run in runs if run.part("method") == "bow"]
+    sgsh = [run for run in runs if run.part("method") in ("sgsh", "sh")]
+    others = [run for run in runs if run not in bow and run not in sgsh]
+    unguided = [run for run in bow if run.part("guidance") == "none"]
+    sift = [run for run in unguided if run.part("descriptor") == "sift3d"]
+    paper = [table_1(sift), table_2(sift), density_table(sift), *claim_tables(sift)] if sift else []
+    tables = [
+        *paper,
+        *sgsh_tables(sgsh),
+        *guided_detector_tables(bow),
+        *descriptor_grids(unguided),
+        _other_methods(others),
+        _index(runs),
+    ]
+    return [table for table in tables if table.rows]
+
+
+def _other_methods(runs: list[Run]) -> Table:
+    rows = [
+        [
+            str(run.number),
+            run.method,
+            run.label(["method"]),
+            figure(run),
+            f"{round((~run.right).sum(1).mean(), 1):g} of {len(run.truth):,}",
+            f"{run.record['frames'] / max(run.feature_seconds, 1e-9):.0f}",
+        ]
+        for run in sorted(runs, key=lambda run: run.name)
+    ]
+    header = ["Run", "Method", "Dataset", "Figure", "Errors", "Frames/s"]
+    speed = "Frames/s is that of one core for decoding, guidance, detection and description."
+    return Table("Other methods", header, rows, [*metric_notes(runs), speed])
+
+
+def _index(runs: list[Run]) -> Table:
+    rows = [
+        [
+            str(run.number),
+            run.name,
+            *map(percent, (run.headline.value, *run.headline.interval)),
+            density(run),
+            f"{run.seconds:.1f}",
+            str(len(set().union(*run.record["flagged"].values()))),
+            str(run.folder),
+        ]
+        for run in runs
+    ]
+    header = ["Run", "What", "Figure", "Low", "High", "Points per frame", "Seconds", "Flagged"]
+    notes = [
+        *warnings(runs),
+        "Low and High bound the 95% interval. Seconds are those of one core for all stages. "
+        "Flagged counts the clips with no points, no kept frame or a damaged end.",
+        *dict.fromkeys(
+            f"{run.dataset}: {note}" for run in runs for note in run.record["dataset"]["notes"]
+        ),
+    ]
+    return Table("All runs", [*header, "Folder"], rows, notes)
