@@ -103,8 +103,8 @@ def film(
     zoom = random.uniform(-0.25, 0.25) * (random.random() < 0.4)
     facing = random.choice((-1, 1)) * random.uniform(0.75, 1)  # under 1 when seen at an angle
     centre = complex(columns * random.uniform(0.4, 0.6), rows * random.uniform(0.54, 0.6))
-    period = GAITS[action][0] if action in GAITS else GESTURES[action]
-    period *= random.uniform(0.92, 1.08) / subject.tempo
+    usual_period = GAITS[action][0] if action in GAITS else GESTURES[action]
+    period = usual_period * random.uniform(0.92, 1.08) / subject.tempo
     speed = 1.6 * subject.vigour * GAITS[action][1] / period if action in GAITS else 0
     start, noise, light = random.uniform((0, 1, -12), (2 * math.pi, 5, 12))
 

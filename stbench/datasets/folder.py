@@ -3,7 +3,9 @@
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
+from unicodedata import normalize
 
 from stbench.core.checks import check_flag, check_integer
 from stbench.datasets.clips import Clip, Dataset
@@ -25,6 +27,12 @@ def folder(root: str, manifest: str | None, folds: int, seed: int, allow_partial
     else:
         clips, rows, missing = _from_manifest(path, allow_partial)
         notes = [f"Partial dataset: {some(missing)} missing."] if missing else []
+        merged = {
+            f"{row.label} as {clip.labels[0]}"
+            for row, clip in zip(rows, clips, strict=True)
+            if row.label != clip.labels[0]
+        }
+        notes += [f"Labels read in their usual spelling: {some(sorted(merged))}."] if merged else []
 
     if rows and rows[0].is_test is not None:
         protocol, dealt = "the manifest's split", split([row.is_test for row in rows])
@@ -97,17 +105,20 @@ def _from_manifest(path: Path, allow_partial: bool) -> tuple[list[Clip], list[Ro
 
 
 def _usual_spellings(names: Iterable[str]) -> dict[str, str]:
-    """For each name, the commonest of those that differ from it only in letter case."""
+    """For each name, the commonest of those that differ from it only in letter case or width."""
     counts = Counter(names)
     usual: dict[str, str] = {}
-    return {name: usual.setdefault(name.casefold(), name) for name, _ in counts.most_common()}
+    return {
+        name: usual.setdefault(normalize("NFKC", name).casefold(), name)
+        for name, _ in counts.most_common()
+    }
 
 
 def _check_distinct(where: Path, clips: list[Clip]) -> None:
     """A file that is listed twice, under any names, could be both learned from and tested."""
     names = defaultdict(list)
     for clip in clips:
-        if os.path.exists(clip.path):  # a broken link is reported as an unreadable clip
+        with suppress(OSError):  # a broken link is reported as an unreadable clip
             status = clip.path.stat()
             names[status.st_dev, status.st_ino or clip.name].append(clip.name)
     for same in names.values():

@@ -3,7 +3,6 @@
 import csv
 import io
 import os
-import unicodedata
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -93,5 +92,4 @@ def _row(path: Path, line: int, cells: list[str], columns: dict[str, int], width
 
 
 def _tidy(name: str) -> str:
-    """One spelling for names that look the same."""
-    return " ".join(unicodedata.normalize("NFC", name).split())
+    return " ".join(name.split())

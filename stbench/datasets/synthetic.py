@@ -1,5 +1,6 @@
 """A dataset generated from a seed, so that a first run needs no download."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -16,14 +17,14 @@ from stbench.video import write_video
 
 
 def synthetic(
-    cache_dir: str, seed: int, subjects: int, takes: int, frames: int, size: list[int]
+    cache_dir: str, seed: int, subjects: int, takes: int, frames: int, size: Sequence[int]
 ) -> Dataset:
     """Each subject does each action `takes` times. The last two fifths of the subjects test."""
     check_integer("seed", seed, 0)
     check_integer("dataset.subjects", subjects, 2, 10_000)
     check_integer("dataset.takes", takes, 1, 100)
     check_integer("dataset.frames", frames, 2, 10_000)
-    if isinstance(size, str) or np.shape(size) != (2,):
+    if not isinstance(size, Sequence) or len(size) != 2:
         raise StbenchError(f"dataset.size must be [height,width], not {size!r}")
     for side in size:
         check_integer("each of dataset.size", side, 16, 2048)

@@ -34,7 +34,8 @@ class Video:
         colour: bool,
     ) -> None:
         self.path, self._flipped, self._colour = path, flipped, colour
-        self.first_frame, self._end = frames or (0, math.inf)
+        self.first_frame = frames[0] if frames else 0
+        self._end = frames[1] if frames else math.inf
         self._source = source = _open_at(path, self.first_frame)
         self._size = resampling.size(*source.size)
         _check_size(path, self._size)

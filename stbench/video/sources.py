@@ -10,9 +10,12 @@ from numpy.typing import NDArray
 
 from stbench.datasets.listing import source_files
 from stbench.errors import StbenchError
+from stbench.video.containers import is_whole
 from stbench.video.opencv import ffmpeg_name
 
 MAX_HOURS = 24
+_COUNT_SLACK = 3  # healthy AVI files declare a few frames too many
+_FRAMES_PAST_DAMAGE = 300
 
 
 class Source(Protocol):
@@ -51,12 +54,13 @@ class VideoFile:
         self.position = 0
         self._path, self._capture, self._image = path, capture, None
         self._declared = capture.get(cv2.CAP_PROP_FRAME_COUNT)
-        self._milliseconds = 0.0
+        self._milliseconds, self._has_ended = 0.0, False
         if self.fps and self._declared / self.fps > MAX_HOURS * 3600:
             raise StbenchError(f"{path} lasts over the limit of {MAX_HOURS} hours; cut it up")
 
     def advance(self) -> bool:
-        if not self._capture.grab():
+        self._has_ended = self._has_ended or not self._capture.grab()
+        if self._has_ended:  # another try might succeed past the damage, and leave a silent gap
             return False
         self.position += 1
         self._milliseconds = max(self._milliseconds, self._capture.get(cv2.CAP_PROP_POS_MSEC))
@@ -70,12 +74,16 @@ class VideoFile:
         return image
 
     def ended_early(self) -> bool:
-        # Healthy AVI files declare a few frames too many. Other containers give an estimate from
-        # a duration, which may be the sound's; and with a varying rate only the clock can tell.
-        rate = self.fps or 0
-        reached = max(self.position, self._milliseconds / 1000 * rate + 1)
-        is_counted = self._path.suffix.lower() == ".avi"
-        return self._declared - reached > (3 if is_counted else max(rate, 0.05 * self._declared))
+        # With a varying rate the count is an estimate, and only the clock can tell.
+        reached = max(self.position, self._milliseconds / 1000 * (self.fps or 0) + 1)
+        if self._declared - reached <= _COUNT_SLACK:
+            return False
+        if any(self._capture.grab() for _ in range(_FRAMES_PAST_DAMAGE)):
+            return True
+        # A sound track that outlasts the picture, or a trim by edit list, also inflates the count.
+        if self._path.suffix.lower() in (".mpg", ".mpeg", ".ts", ".flv", ".wmv", ".ogv"):
+            return self._declared - reached > max(self.fps or 0, 0.05 * self._declared)
+        return not is_whole(self._path)
 
 
 class FrameFolder:
