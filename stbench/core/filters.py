@@ -5,6 +5,7 @@ region, which is what lets a long clip be processed in pieces.
 """
 
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +19,7 @@ Region = tuple[slice, ...]
 
 _ROWS = 8  # independent sums that keep both multiply-add units busy
 _WIDE = _ROWS * LANES
-_CACHED_VOXELS = 40_000  # a batch of frames whose intermediate stays in the L2 cache
+CACHED_VOXELS = 80_000  # an intermediate of this size stays in the L2 cache
 
 
 def whole(volume: NDArray[np.generic]) -> Region:
@@ -59,20 +60,23 @@ def gaussian(scale: float) -> NDArray[np.float32]:
 
 
 def blur(
-    volume: Volume, sigma: float, region: Region | None = None, out: Volume | None = None
+    volume: NDArray[Any], sigma: float, region: Region | None = None, out: Volume | None = None
 ) -> Volume:
-    """Each frame smoothed by a Gaussian of `sigma` pixels."""
+    """Each frame smoothed by a Gaussian of `sigma` pixels. uint8 comes out in [0, 1]."""
     frames, rows, columns = region = region or whole(volume)
     taps, margin = gaussian(sigma), radius(sigma)
     out = aligned_empty(extent(region)) if out is None else out
-    wider = grown(region, (0, 0, margin), volume.shape)[2]
-    source = volume[frames, :, wider]
-    batch = max(_CACHED_VOXELS // (out.shape[1] * source.shape[2]), 1)
-    between = aligned_empty((batch, out.shape[1], source.shape[2]))
+    _, taller, wider = grown(region, (0, margin, margin), volume.shape)
+    source = volume[frames, taller, wider]
+    top, left = rows.start - taller.start - margin, columns.start - wider.start - margin
+    batch = max(CACHED_VOXELS // (2 * source.shape[1] * source.shape[2]), 1)
     for t in range(0, len(out), batch):
-        part = between[: len(out) - t]
-        _filter_down(source[t : t + batch], taps, rows.start - margin, part)
-        _filter_across(part, taps, columns.start - wider.start - margin, out[t : t + batch])
+        part, down = source[t : t + batch], taps
+        if part.dtype == np.uint8:
+            part, down = part.astype(np.float32), taps / np.float32(255)
+        elif part.strides[2] != 4 or not part.flags.writeable:
+            part = np.array(part, order="C")
+        _filter_planes(part, down, taps, top, left, out[t : t + batch])
     return out
 
 
@@ -105,10 +109,18 @@ def energy_in_time(
 
 
 @helper
-def _strip(rows: int) -> Volume:
-    raw = np.zeros((rows + 2 * LANES + 1) * LANES, np.float32)
+def _buffer(rows: int, width: int) -> Volume:
+    raw = np.empty(rows * width + LANES, np.float32)
     start = (LANES - raw.ctypes.data // 4 % LANES) % LANES
-    return raw[start : start + (rows + 2 * LANES) * LANES].reshape((-1, LANES))
+    return raw[start : start + rows * width].reshape((rows, width))
+
+
+@helper
+def _strip(rows: int) -> Volume:
+    strip = _buffer(rows + 2 * LANES, LANES)
+    for row in range(len(strip)):  # leftovers in the spare rows could be slow denormal numbers
+        simd.store(strip, (row, 0), simd.splat(0, LANES))
+    return strip
 
 
 @helper
@@ -168,37 +180,38 @@ def _energy_down(
             _empty_strip(strip, out, plane, x)
 
 
-@typed_kernel("void(f4[:, :, ::1], f4[::1], i8, f4[:, :, :])")
-def _filter_across(source: Volume, taps: Volume, first: int, out: Volume) -> None:
-    """out[:, :, i] = the sum over k of taps[k] * source[:, :, first + i + k]."""
+@typed_kernel("void(f4[:, :, :], f4[::1], f4[::1], i8, i8, f4[:, :, :])")
+def _filter_planes(
+    source: Volume, down: Volume, across: Volume, top: int, left: int, out: Volume
+) -> None:
+    """As `_filter_down`, then the same along x: squares are turned, so that x runs down too."""
     planes, height, width = out.shape
-    columns = source.shape[2]
-    pad = len(taps)
-    strip, square = _strip(columns + 2 * pad), _strip(0)
+    columns, pad = source.shape[2], len(across) // 2
+    bands, length = -(-height // LANES), columns + 2 * pad + 2 * LANES
+    strip, square = _strip(height + len(down)), _strip(0)
+    turned = _buffer(bands * length, LANES)
     for plane in range(planes):
-        frame, target = source[plane], out[plane]
-        for y in range(0, height, LANES):
-            rows = min(LANES, height - y)
-            for x in range(0, columns, LANES):
-                if rows == LANES and x + LANES <= columns:
-                    simd.transpose(frame, (y, x), strip, (pad + x, 0))
-                else:
-                    for row in range(rows):
-                        values = simd.load_part(frame, (y + row, x), columns - x)
-                        simd.store(square, (row, 0), values)
-                    simd.transpose(square, (0, 0), strip, (pad + x, 0))
-            left = simd.load(strip, (pad, 0), LANES)
-            right = simd.load(strip, (pad + columns - 1, 0), LANES)
-            for row in range(pad // 2 + 1):
-                simd.store(strip, (pad - 1 - row, 0), left)
-                simd.store(strip, (pad + columns + row, 0), right)
-            used = strip[pad + first :]
-            _filter_strip(used, taps, width)
+        for x in range(0, columns, LANES):
+            _fill_strip(source, plane, top, x, height + len(down) - 1, strip)
+            _filter_strip(strip, down, height)
+            for band in range(bands):
+                simd.transpose(strip, (band * LANES, 0), turned, (band * length + pad + x, 0))
+        target = out[plane]
+        for band in range(bands):
+            y, start = band * LANES, band * length + pad
+            first = simd.load(turned, (start, 0), LANES)
+            last = simd.load(turned, (start + columns - 1, 0), LANES)
+            for row in range(pad):
+                simd.store(turned, (start - 1 - row, 0), first)
+            for row in range(pad + LANES):
+                simd.store(turned, (start + columns + row, 0), last)
+            used = turned[start + left :]
+            _filter_strip(used, across, width)
             for x in range(0, width, LANES):
-                if rows == LANES and x + LANES <= width:
+                if y + LANES <= height and x + LANES <= width:
                     simd.transpose(used, (x, 0), target, (y, x))
                 else:
                     simd.transpose(used, (x, 0), square, (0, 0))
-                    for row in range(rows):
+                    for row in range(min(LANES, height - y)):
                         values = simd.load(square, (row, 0), LANES)
                         simd.store_part(target, (y + row, x), values, width - x)

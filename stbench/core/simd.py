@@ -5,6 +5,7 @@ processor runs it; a vector of several times `LANES` is that many independent re
 is an integer or a tuple, the last axis must be contiguous, and nothing is bounds-checked.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -26,7 +27,7 @@ _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
 
 def aligned_empty(shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> NDArray[Any]:
     """An array that starts on a cache line, where whole-register loads are twice as fast."""
-    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    size = math.prod(shape) * np.dtype(dtype).itemsize
     raw = np.empty(size + 64, np.uint8)
     start = -raw.ctypes.data % 64
     return raw[start : start + size].view(dtype).reshape(shape)

@@ -1,0 +1,3 @@
+sigmas: ${scales.sigmas}
+taus: ${scales.taus}
+budget: 40  # a clip keeps its strongest budget x frames points; null keeps all

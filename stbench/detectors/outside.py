@@ -1,0 +1,52 @@
+"""A detector whose saliency is a function from outside the package."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from stbench.core.checks import check_number
+from stbench.core.filters import Region, Volume, grown, radius, within
+from stbench.detectors.scale_space import ScaleSpaceDetector
+from stbench.errors import StbenchError
+
+
+@dataclass(frozen=True)
+class OutsideDetector(ScaleSpaceDetector):
+    """`function(blurred, sigma, tau)` gives the saliency of each voxel of `blurred`.
+
+    It may look `support` standard deviations around a voxel, and two voxels more.
+    """
+
+    function: Callable[..., Any]
+    support: float
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_number("detector.support", self.support, 0, 100)
+        if not callable(self.function):
+            raise StbenchError(
+                "detector.function must have `_target_: module.function` and `_partial_: true`"
+            )
+
+    @property
+    def function_name(self) -> str:
+        named = self.function.func if isinstance(self.function, partial) else self.function
+        return f"{named.__module__}.{named.__name__}"
+
+    def saliency(self, blurred: Volume, sigma: float, tau: float, region: Region) -> Volume:
+        in_time, in_space = self.reach(sigma, tau)
+        outer = grown(region, (in_time, in_space, in_space), blurred.shape)
+        frames = blurred[outer].copy()  # the function is free to write to it
+        saliency = np.asarray(self.function(frames, sigma, tau), np.float32)
+        if saliency.shape != frames.shape or not np.isfinite(saliency).all():
+            raise StbenchError(
+                f"{self.function_name} must return finite numbers in its input's shape "
+                f"{frames.shape}; it returned the shape {saliency.shape}, or NaN or infinity"
+            )
+        return saliency[within(region, outer)].copy()
+
+    def reach(self, sigma: float, tau: float) -> tuple[int, int]:
+        return radius(self.support * tau / 3) + 2, radius(self.support * sigma / 3) + 2

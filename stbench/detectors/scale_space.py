@@ -1,0 +1,112 @@
+"""What all space-time detectors share: the scale grid, blocks, suppression and the budget."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise, product
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stbench.core.checks import check_number, checked_list
+from stbench.core.filters import (
+    Region,
+    Volume,
+    blur,
+    empty_by_rows,
+    extent,
+    grown,
+    whole,
+    within,
+)
+from stbench.core.footage import Footage
+from stbench.core.points import Points, join_points, make_points, shifted, strongest
+from stbench.detectors.suppression import local_maxima
+
+_STRETCH_VOXELS = 80_000_000  # a stretch stays uint8, so it can be longer than a block
+
+
+@dataclass(frozen=True)
+class ScaleSpaceDetector(ABC):
+    """Strict local maxima of a saliency, at each pair of a spatial and a temporal scale.
+
+    A clip keeps its strongest `budget` x frames points; all of them if `budget` is None.
+    """
+
+    sigmas: tuple[float, ...]
+    taus: tuple[float, ...]
+    threshold: float
+    budget: float | None
+
+    block_voxels: ClassVar[int] = 6_000_000
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "sigmas", checked_list("scales.sigmas", self.sigmas, 0.5, 64))
+        object.__setattr__(self, "taus", checked_list("scales.taus", self.taus, 0.5, 64))
+        check_number("detector.threshold", self.threshold)
+        if self.budget is not None:
+            check_number("detector.budget", self.budget, 0.001)
+
+    @abstractmethod
+    def saliency(self, blurred: Volume, sigma: float, tau: float, region: Region) -> Volume:
+        """The saliency in `region`, from frames that are already blurred at `sigma`."""
+
+    @abstractmethod
+    def reach(self, sigma: float, tau: float) -> tuple[int, int]:
+        """How far `saliency` looks around a voxel, in frames and in pixels."""
+
+    def saliency_volume(self, frames: NDArray[Any], sigma: float, tau: float) -> Volume:
+        """The saliency of frames that fit in memory."""
+        return self.saliency(blur(frames, sigma), sigma, tau, whole(frames))
+
+    def __call__(self, footage: Footage) -> Points:
+        frames = footage.shape[0]
+        allowed = None if self.budget is None else math.ceil(self.budget * frames)
+        in_time, in_space = self.reach(max(self.sigmas), max(self.taus))
+        margins = (in_time + 1, in_space + 1, in_space + 1)
+        found: list[Points] = []
+        for stretch, core in footage.stretches(margins[0], _STRETCH_VOXELS):
+            region = (core, *whole(stretch.frames)[1:])
+            blocks = _blocks(region, margins, stretch.frames.shape, self.block_voxels)
+            parts = [part for block in blocks for part in self._detect(stretch.frames, block)]
+            points = shifted(join_points(parts), stretch.start)
+            found.append(points[footage.is_foreground(points)])
+            if allowed is not None and sum(map(len, found)) > 2 * allowed:
+                found = [strongest(join_points(found), allowed)]
+        points = join_points(found)
+        return strongest(points, len(points) if allowed is None else allowed)
+
+    def _detect(self, frames: NDArray[Any], block: Region) -> Iterator[Points]:
+        region = grown(block, (1, 1, 1), frames.shape)  # suppression looks one voxel further
+        for sigma in self.sigmas:
+            in_time, in_space = self.reach(sigma, max(self.taus))
+            outer = grown(region, (in_time, in_space, in_space), frames.shape)
+            blurred = blur(frames, sigma, outer, empty_by_rows(extent(outer)))
+            for tau in self.taus:
+                saliency = self.saliency(blurred, sigma, tau, within(region, outer))
+                t, y, x = local_maxima(saliency, self.threshold).T
+                points = make_points(t, y, x, sigma, tau, saliency[t, y, x])
+                yield shifted(points, *(side.start for side in region))
+
+
+def _blocks(
+    region: Region, margins: tuple[int, ...], shape: tuple[int, ...], voxels: int
+) -> Iterator[Region]:
+    """Boxes that tile the region and, with their margins, hold at most about `voxels` each."""
+    sizes, counts = extent(region), [1, 1, 1]
+
+    def padded(axis: int) -> int:
+        return min(math.ceil(sizes[axis] / counts[axis]) + 2 * margins[axis], shape[axis])
+
+    def slack(axis: int) -> float:
+        return sizes[axis] / counts[axis] / (margins[axis] + 8)
+
+    while math.prod(map(padded, range(3))) > voxels and max(map(slack, range(3))) > 1:
+        counts[max(range(3), key=slack)] += 1
+    cuts = (
+        np.linspace(side.start, side.stop, count + 1).astype(int).tolist()
+        for side, count in zip(region, counts, strict=True)
+    )
+    return product(*([slice(*ends) for ends in pairwise(edges)] for edges in cuts))

@@ -1,0 +1,213 @@
+"""Structure-based detectors: measures of a symmetric 3x3 matrix at each voxel."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import Any
+
+from stbench.core import simd
+from stbench.core.checks import check_number
+from stbench.core.compiled import helper, typed_kernel
+from stbench.core.filters import (
+    CACHED_VOXELS,
+    Region,
+    Volume,
+    blur,
+    empty_by_rows,
+    extent,
+    grown,
+    radius,
+    smooth_in_time,
+    within,
+)
+from stbench.core.simd import LANES, aligned_empty
+from stbench.detectors.scale_space import ScaleSpaceDetector
+
+
+@dataclass(frozen=True)
+class Hessian(ScaleSpaceDetector):
+    """Willems et al. 2008: |det H| sigma⁴ tau², for the matrix H of second derivatives."""
+
+    def saliency(self, blurred: Volume, sigma: float, tau: float, region: Region) -> Volume:
+        out = empty_by_rows(extent(region))
+        _hessian(_smoothed(blurred, tau, region), sigma**4 * tau**2, out.swapaxes(0, 1))
+        return out
+
+    def reach(self, sigma: float, tau: float) -> tuple[int, int]:
+        return radius(tau) + 1, 1
+
+
+@dataclass(frozen=True)
+class _SecondMoments(ScaleSpaceDetector):
+    """M: the products of the scaled first derivatives, smoothed at 2 sigma and 2 tau."""
+
+    @abstractmethod
+    def measure(self, moments: Volume, out: Volume) -> None:
+        """From rows of M's entries tt, yy, xx, ty, tx, yx to the saliency."""
+
+    def saliency(self, blurred: Volume, sigma: float, tau: float, region: Region) -> Volume:
+        window = grown(region, (radius(2 * tau), *[radius(2 * sigma)] * 2), blurred.shape)
+        frames, rows, columns = within(region, window)
+        count, height, width = extent(region)
+        span, window_height, window_width = extent(window)
+
+        # Along time, a few rows of all frames at once; then in space, a few frames at once.
+        smoothed = _smoothed(blurred, tau, window)
+        in_time = aligned_empty((6, count, window_height, window_width))
+        batch = max(CACHED_VOXELS // (6 * span * window_width), 1)
+        products = aligned_empty((6, batch, span, window_width))
+        for y in range(0, window_height, batch):
+            n = min(batch, window_height - y)
+            _gradient_products(smoothed[y : y + n + 2], sigma / 2, tau / 2, products)
+            part = (frames, slice(0, n), slice(0, window_width))
+            for product, target in zip(products.swapaxes(1, 2), in_time, strict=True):
+                smooth_in_time(product, 2 * tau, part, target[:, y : y + n])
+
+        out = aligned_empty((count, height, width))
+        batch = max(CACHED_VOXELS // (6 * height * width), 1)
+        moments = aligned_empty((6, batch, height, width))
+        for t in range(0, count, batch):
+            n = min(batch, count - t)
+            for source, target in zip(in_time, moments, strict=True):
+                blur(source, 2 * sigma, (slice(t, t + n), rows, columns), target[:n])
+            self.measure(moments.reshape(6, -1), out[t : t + n].reshape(-1))
+        return out
+
+    def reach(self, sigma: float, tau: float) -> tuple[int, int]:
+        return radius(tau) + 1 + radius(2 * tau), 1 + radius(2 * sigma)
+
+
+@dataclass(frozen=True)
+class Harris(_SecondMoments):
+    """Laptev 2005: det M - k trace³ M."""
+
+    k: float
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_number("detector.k", self.k, 0, 1 / 27)
+
+    def measure(self, moments: Volume, out: Volume) -> None:
+        _harris(moments, self.k, out)
+
+
+@dataclass(frozen=True)
+class Klt(_SecondMoments):
+    """The smallest eigenvalue of M."""
+
+    def measure(self, moments: Volume, out: Volume) -> None:
+        _smallest_eigenvalue(moments, out)
+
+
+def _smoothed(blurred: Volume, tau: float, region: Region) -> Volume:
+    """The region smoothed in time, as (y, t, x), with a border of one voxel for derivatives."""
+    outer = grown(region, (1, 1, 1), blurred.shape)
+    padded = empty_by_rows(tuple(size + 2 for size in extent(region)))
+    inner = within(outer, tuple(slice(side.start - 1, side.stop + 1) for side in region))
+    smooth_in_time(blurred, tau, outer, padded[inner])
+    for axis, side in enumerate(inner):
+        layers = padded.swapaxes(0, axis)
+        layers[: side.start], layers[side.stop :] = layers[side.start], layers[side.stop - 1]
+    return padded.swapaxes(0, 1)
+
+
+@helper
+def _determinant(tt: Any, yy: Any, xx: Any, ty: Any, tx: Any, yx: Any) -> Any:
+    return tt * (yy * xx - yx * yx) - ty * (ty * xx - yx * tx) + tx * (ty * yx - yy * tx)
+
+
+@helper
+def _sides(v: Volume, at: tuple[int, ...], step: tuple[int, ...], count: int) -> tuple[Any, Any]:
+    """The voxels one step after and one step before those at `at`."""
+    after = simd.load_part(v, (at[0] + step[0], at[1] + step[1], at[2] + step[2]), count)
+    return after, simd.load_part(v, (at[0] - step[0], at[1] - step[1], at[2] - step[2]), count)
+
+
+@helper
+def _sum(v: Volume, at: tuple[int, ...], step: tuple[int, ...], count: int) -> Any:
+    after, before = _sides(v, at, step, count)
+    return after + before
+
+
+@helper
+def _difference(v: Volume, at: tuple[int, ...], step: tuple[int, ...], count: int) -> Any:
+    after, before = _sides(v, at, step, count)
+    return after - before
+
+
+@typed_kernel("void(f4[:, :, ::1], f4, f4[:, :, ::1])")
+def _hessian(v: Volume, scale: float, out: Volume) -> None:
+    height, frames, width = out.shape
+    for y in range(height):
+        for t in range(frames):
+            for x in range(0, width, LANES):
+                at, n = (y + 1, t + 1, x + 1), width - x
+                twice = 2 * simd.load_part(v, at, n)
+                yy = _sum(v, at, (1, 0, 0), n) - twice
+                tt = _sum(v, at, (0, 1, 0), n) - twice
+                xx = _sum(v, at, (0, 0, 1), n) - twice
+                ty = (_sum(v, at, (1, 1, 0), n) - _sum(v, at, (1, -1, 0), n)) * 0.25
+                tx = (_sum(v, at, (0, 1, 1), n) - _sum(v, at, (0, 1, -1), n)) * 0.25
+                yx = (_sum(v, at, (1, 0, 1), n) - _sum(v, at, (1, 0, -1), n)) * 0.25
+                saliency = simd.absolute(_determinant(tt, yy, xx, ty, tx, yx)) * scale
+                simd.store_part(out, (y, t, x), saliency, n)
+
+
+@typed_kernel("void(f4[:, :, ::1], f4, f4, f4[:, :, :, ::1])")
+def _gradient_products(v: Volume, in_space: float, in_time: float, out: Volume) -> None:
+    frames, width = out.shape[2:]
+    for y in range(len(v) - 2):
+        for t in range(frames):
+            for x in range(0, width, LANES):
+                at, n = (y + 1, t + 1, x + 1), width - x
+                dy = _difference(v, at, (1, 0, 0), n) * in_space
+                dt = _difference(v, at, (0, 1, 0), n) * in_time
+                dx = _difference(v, at, (0, 0, 1), n) * in_space
+                simd.store_part(out, (0, y, t, x), dt * dt, n)
+                simd.store_part(out, (1, y, t, x), dy * dy, n)
+                simd.store_part(out, (2, y, t, x), dx * dx, n)
+                simd.store_part(out, (3, y, t, x), dt * dy, n)
+                simd.store_part(out, (4, y, t, x), dt * dx, n)
+                simd.store_part(out, (5, y, t, x), dy * dx, n)
+
+
+@helper
+def _three(moments: Volume, row: int, i: int, n: int) -> tuple[Any, Any, Any]:
+    first, second = simd.load_part(moments, (row, i), n), simd.load_part(moments, (row + 1, i), n)
+    return first, second, simd.load_part(moments, (row + 2, i), n)
+
+
+@typed_kernel("void(f4[:, ::1], f4, f4[::1])")
+def _harris(moments: Volume, k: float, out: Volume) -> None:
+    for i in range(0, len(out), LANES):
+        n = len(out) - i
+        (tt, yy, xx), (ty, tx, yx) = _three(moments, 0, i, n), _three(moments, 3, i, n)
+        trace = tt + yy + xx
+        saliency = _determinant(tt, yy, xx, ty, tx, yx) - k * trace * trace * trace
+        simd.store_part(out, i, saliency, n)
+
+
+@typed_kernel("void(f4[:, ::1], f4[::1])")
+def _smallest_eigenvalue(moments: Volume, out: Volume) -> None:
+    """Laguerre's method on the characteristic cubic, which climbs from 0 to the least root.
+
+    The closed form loses in float32 the digits of an eigenvalue far below the others. This does
+    not, because the determinant comes from elimination.
+    """
+    for i in range(0, len(out), LANES):
+        n = len(out) - i
+        (tt, yy, xx), (ty, tx, yx) = _three(moments, 0, i, n), _three(moments, 3, i, n)
+        trace = tt + yy + xx
+        unit = 1 / simd.maximum(trace, 1e-30)
+        tt, yy, xx, ty, tx, yx = tt * unit, yy * unit, xx * unit, ty * unit, tx * unit, yx * unit
+        first, second, mixed = tt * yy - ty * ty, tt * xx - tx * tx, tt * yx - ty * tx
+        value = simd.maximum(first * second - mixed * mixed, 0) / simd.maximum(tt, 1e-30)
+        slope = first + second + yy * xx - yx * yx
+        root, bend = simd.splat(0, LANES), simd.splat(1, LANES)
+        for _ in range(3):  # what is left to solve: value - slope s + bend s² - s³ = 0
+            spread = simd.sqrt(simd.maximum(slope * slope - 3 * value * bend, 0))
+            step = 3 * value / simd.maximum(slope + 2 * spread, 1e-30)
+            step = simd.minimum(step, simd.maximum(bend, 0) * (1 / 3))
+            value = simd.maximum(value - step * (slope - step * (bend - step)), 0)
+            slope = slope - step * (2 * bend - 3 * step)
+            root, bend = root + step, bend - 3 * step
+        simd.store_part(out, i, root * trace, n)
