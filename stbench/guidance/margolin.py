@@ -17,7 +17,7 @@ from stbench.guidance.superpixels import superpixels
 Floats = NDArray[np.float32]
 
 _SIZES = ((1.0, 3), (0.5, 2), (0.25, 1))  # with their weights
-_FLAT = 1.0  # a Lab channel that spans less than this holds only rounding noise
+_FLAT = 2.0  # a Lab channel that spans less than this holds only rounding noise
 _CENTRE_WEIGHT = 5.0  # against each level set's weight, which is its level
 
 

@@ -1,0 +1,3 @@
+_target_: stbench.descriptors.hoof.Hoof
+flow: ${flow}
+bins: 150

@@ -1,0 +1,1 @@
+_target_: stbench.detectors.frames.EachFrame

@@ -1,0 +1,54 @@
+"""Lowe's difference-of-Gaussian points (2004), found in each frame by itself."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from stbench.core.checks import check_integer, check_number
+from stbench.core.footage import Footage, as_bytes
+from stbench.core.points import Points, in_order, join_points, make_points
+
+
+@dataclass(frozen=True)
+class DifferenceOfGaussians:
+    """Extrema over position and scale, from OpenCV's SIFT. A pixel gives one point at most."""
+
+    contrast: float
+    edge_ratio: float
+    layers: int
+    tau: float  # the points have no extent in time, but some descriptors need one
+
+    def __post_init__(self) -> None:
+        check_number("detector.contrast", self.contrast, 0, 1)
+        check_number("detector.edge_ratio", self.edge_ratio, 1)
+        check_integer("detector.layers", self.layers, 1, 16)
+        check_number("detector.tau", self.tau, 0.5, 64)
+
+    def __call__(self, footage: Footage) -> Points:
+        sift = cv2.SIFT_create(
+            nOctaveLayers=self.layers,
+            contrastThreshold=self.contrast,
+            edgeThreshold=self.edge_ratio,
+            enable_precise_upscale=True,
+        )
+        found = []
+        for stretch, _ in footage.stretches(0):
+            for t, frame in enumerate(stretch.frames):
+                if stretch.kept is None or stretch.kept[t]:
+                    points = self._points(sift.detect(as_bytes(frame)), stretch.start + t)
+                    if stretch.masks is not None:
+                        points = points[stretch.masks[t, points["y"], points["x"]]]
+                    found.append(points)
+        return join_points(found)
+
+    def _points(self, keypoints: list[Any], t: int) -> Points:
+        rows = [(*keypoint.pt, keypoint.size, keypoint.response) for keypoint in keypoints]
+        table: NDArray[np.float64] = np.array(rows).reshape(-1, 4)
+        table = table[np.argsort(-table[:, 3], kind="stable")]
+        # OpenCV repeats a point for each of its orientations. Keep each pixel's strongest.
+        pixels, firsts = np.unique(np.rint(table[:, :2]), axis=0, return_index=True)
+        (x, y), (diameter, response) = pixels.T, table[firsts, 2:].T
+        return in_order(make_points(np.full(len(x), t), y, x, diameter / 2, self.tau, response))
