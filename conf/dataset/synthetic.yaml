@@ -1,6 +1,7 @@
 defaults:
   - _resampling
   - _self_
+  - override /vocabulary@_global_.vocabulary: quick
 
 _target_: stbench.datasets.synthetic.synthetic
 cache_dir: ${cache_dir}

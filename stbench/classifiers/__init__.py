@@ -1,0 +1,1 @@
+"""Signatures and labels to scores."""

@@ -1,0 +1,1 @@
+"""Arguments and configs to calls. Each command is a module with `add_arguments` and `main`."""

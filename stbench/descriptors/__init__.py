@@ -1,0 +1,1 @@
+"""Frames and points to vectors; optical flow lives here too."""

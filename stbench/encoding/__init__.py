@@ -1,0 +1,1 @@
+"""Vectors to one signature a clip."""

@@ -1,0 +1,1 @@
+"""The runner: cache, workers, metrics and the result record."""

@@ -1,0 +1,2 @@
+costs: [100, 1000, 10, 1]  # of parameters that cross-validate equally well, the first is taken
+folds: 5

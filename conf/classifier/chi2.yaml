@@ -1,0 +1,4 @@
+defaults:
+  - rbf
+
+_target_: stbench.classifiers.svm.ChiSquaredSvm

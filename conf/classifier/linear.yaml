@@ -1,0 +1,4 @@
+defaults:
+  - _svm
+
+_target_: stbench.classifiers.svm.LinearSvm

@@ -1,0 +1,30 @@
+defaults:
+  - _self_
+  - detector: asym
+  - scales: paper
+  - descriptor: sift3d
+  - flow: brox
+  - guidance: none
+  - encoding: bow
+  - vocabulary: paper
+  - classifier: rbf
+  - parallel: local
+  # These come last because they may choose from the groups above.
+  - dataset: synthetic
+  - method: bow
+  - experiment: null
+  - override hydra/job_logging: none
+
+seed: 0
+n_jobs: null  # all cores, as far as the memory allows
+cache_dir: ${stbench.cache_dir:}  # $STBENCH_CACHE, else the user's cache folder
+features: null  # a file or folder of another program's features, in place of detector and descriptor
+
+hydra:
+  output_subdir: null  # results.json holds the config
+  job:
+    name: stbench
+  run:
+    dir: outputs/${now:%Y-%m-%d}/${now:%H-%M-%S-%f}
+  sweep:
+    dir: outputs/${now:%Y-%m-%d}/${now:%H-%M-%S-%f}

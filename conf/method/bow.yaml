@@ -1,0 +1,8 @@
+# @package _global_
+# Shabani, Clausi and Zelek 2012: one detector, one descriptor, one encoding.
+method:
+  channels:
+    local:
+      detector: ${detector}
+      descriptor: ${descriptor}
+      encoder: ${encoding}

@@ -1,0 +1,2 @@
+backend: dask
+address: null  # of a running scheduler; null starts a cluster on loopback

@@ -1,0 +1,5 @@
+defaults:
+  - paper
+
+sizes: [1000]
+restarts: 1

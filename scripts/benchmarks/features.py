@@ -1,0 +1,64 @@
+"""The detectors and 3D SIFT, beside tests/plain.py."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import plain
+
+import stbench
+from benchmarks.harness import Row, joined_clips, share_of_peak, timed
+from stbench.core.filters import gaussian
+from stbench.core.footage import as_floats
+from stbench.detectors.motion import gabor_pair, sinc_pair
+
+# Dataset, width, height, frames, and the frames that the baseline is timed on.
+INPUTS = (
+    ("kth", 160, 120, 400, 400),
+    ("weizmann", 180, 144, 60, 60),
+    ("ucf_sports", 360, 240, 60, 60),
+    ("ucf_sports", 360, 240, 1000, 60),
+    ("ucf_sports", 1280, 720, 30, 10),
+    ("ucf_sports", 1280, 720, 300, 10),
+)
+
+
+def filter_taps(detector: str) -> int:
+    """The multiply-adds a voxel that the filters need, over the nine scales."""
+    total = sum(2 * len(gaussian(sigma)) for sigma in plain.SCALES)
+    for sigma, tau in product(plain.SCALES, plain.SCALES):
+        if detector in ("asym", "cuboids"):
+            taps, _ = (sinc_pair if detector == "asym" else gabor_pair)(tau)
+            total += len(taps) + int((abs(taps.real) > 1e-12).sum())
+        else:
+            total += len(gaussian(tau))
+        if detector in ("harris", "klt"):
+            total += 6 * (2 * len(gaussian(2 * sigma)) + len(gaussian(2 * tau)))
+    return total
+
+
+def rows(data: Path) -> Iterator[Row]:
+    for dataset, width, height, count, part in INPUTS:
+        video = joined_clips(data, dataset, count, width, height)
+        floats = as_floats(video[:part])
+        work = f"{width}x{height}, {count} frames"
+        on_part = "" if part == count else f" on {part} frames"
+        for name in ("asym", "cuboids", "hessian", "harris", "klt"):
+            stbench.detect(video[:8], name)
+            repeats = 3 if video.size < 20e6 else 1
+            seconds, _ = timed(partial(stbench.detect, video, name, budget=None), repeats)
+            baseline, _ = timed(partial(plain.detect, floats, name))
+            share = share_of_peak(filter_taps(name) * video.size, seconds)
+            speeds = part / baseline, count / seconds
+            yield Row(name, work, f"`plain.detect`{on_part}", "frames", *speeds, share)
+
+        points = stbench.detect(video)
+        seconds, vectors = timed(partial(stbench.describe, video, points), 2)
+        early = points[points["t"] < part]
+        baseline, expected = timed(partial(plain.sift3d, floats, np.array(early.tolist())))
+        cosine = (expected * vectors[: len(early)]).sum(1).mean()
+        speeds = len(early) / baseline, len(points) / seconds
+        note = "" if on_part else f"mean cosine {cosine:.4f}"
+        yield Row("3D SIFT", work, f"`plain.sift3d`{on_part}", "points", *speeds, note)
