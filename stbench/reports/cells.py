@@ -9,8 +9,8 @@ from stbench.reports.text import percent
 
 NOT_RUN = "not run"
 HOW_TO_READ = (
-    "Figures are in %: the mean over vocabulary sizes, its 95% interval from resampling test "
-    "groups, and the standard deviation (sd) over sizes where there are several."
+    "In %: the mean over vocabulary sizes, its 95% interval from resampling test groups, and with "
+    "several sizes their standard deviation (sd)."
 )
 DIFFERENCE_HEADER = ["Difference", "95% interval", "Corrected p"]
 

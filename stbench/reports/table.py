@@ -16,6 +16,7 @@ _LATEX_PREAMBLE = r"""\documentclass{article}
 \small
 """
 _LATEX_LINE = 160  # characters that fit across the page
+_LATEX_UNBROKEN_ROWS = 15  # a table this short stays on one page with its title
 
 
 @dataclass(frozen=True)
@@ -89,6 +90,8 @@ def _latex_table(table: Table) -> str:
         r"\end{longtable}",
         *(latex_text(note) + r"\par" for note in table.notes),
     ]
+    if len(table.rows) <= _LATEX_UNBROKEN_ROWS:
+        lines = [r"\begin{minipage}{\linewidth}", *lines, r"\end{minipage}\par\vspace{6mm}"]
     return "\n".join(lines) + "\n"
 
 

@@ -1,0 +1,64 @@
+"""Still pictures: a sheet of frames, and the temporal filters."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from stbench.detectors.motion import gabor_pair, sinc_pair
+from stbench.reports.drawing import canvas, save
+from stbench.reports.overlays import Panels
+from stbench.reports.text import printable
+
+_PANEL_INCHES = 1.9
+
+
+def write_sheet(path: Path, title: str, frames: dict[int, Panels]) -> None:
+    """A column for each frame and a row for each view of it; a single frame's views in one row."""
+    columns = {f"frame {t}": panels for t, panels in frames.items()}
+    if len(columns) == 1:
+        ((frame, views),) = columns.items()
+        columns = {caption: {frame: panel} for caption, panel in views.items()}
+    first = next(iter(columns.values()))
+    shape = next(iter(first.values())).shape[:2]
+    height, width = np.maximum(_PANEL_INCHES * np.divide(shape, max(shape)), 0.8)
+    with canvas(max(width * len(columns) + 0.5, 3), height * len(first) + 0.65) as figure:
+        figure.set_layout_engine("compressed", w_pad=0.02, h_pad=0.02, wspace=0, hspace=0)
+        grid = figure.subplots(len(first), len(columns), squeeze=False)
+        for column, (heading, panels) in zip(grid.T, columns.items(), strict=True):
+            column[0].set_title(heading)
+            for axes, panel in zip(column, panels.values(), strict=True):
+                axes.imshow(panel[..., ::-1])
+                axes.set(xticks=[], yticks=[], frame_on=False)
+        for axes, caption in zip(grid[:, 0], first, strict=True):
+            axes.set_ylabel(caption)
+        figure.suptitle(printable(title), fontsize=9)
+        save(figure, path)
+
+
+def write_filters(path: Path, taus: Sequence[float]) -> None:
+    """The taps of the two motion detectors, and their gain at each frequency."""
+    frequencies = np.linspace(0, 0.5, 257)
+    pairs = {"cuboids (Gabor)": gabor_pair, "asym (one-sided sinc)": sinc_pair}
+    with canvas(10, 5) as figure:
+        grid = figure.subplots(2, 3, sharex="col")
+        for (even, odd, response), (name, pair) in zip(grid, pairs.items(), strict=True):
+            for tau in taus:
+                taps, centre = pair(tau)
+                lags = np.arange(len(taps)) - centre
+                waves = np.exp(-2j * np.pi * np.outer(frequencies, lags))
+                # The root of the mean of even² + odd², for a sinusoid of amplitude 1.
+                gain = np.hypot(abs(waves @ taps.real), abs(waves @ taps.imag)) / np.sqrt(2)
+                even.plot(lags, taps.real, ".-", linewidth=1)
+                odd.plot(lags, taps.imag, ".-", linewidth=1)
+                response.plot(frequencies, gain, label=f"tau = {tau:.3g}")
+            even.set(title=f"{name}: even part", ylabel="Weight")
+            odd.set(title=f"{name}: odd part")
+            response.set(title=f"{name}: response", ylabel="Gain")
+        for axes in grid.flat:
+            axes.grid()
+        labels = ["Frames into the past"] * 2 + ["Cycles a frame"]
+        for axes, label in zip(grid[-1], labels, strict=True):
+            axes.set_xlabel(label)
+        grid[1, -1].legend()
+        save(figure, path)
