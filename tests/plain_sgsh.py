@@ -32,8 +32,7 @@ def distinctness(plane, chosen, mirrored=False):
     patches = patches - patches.mean(1, keepdims=True)
     fitted = patches[chosen.ravel()]
     if mirrored:
-        squares = fitted.reshape(-1, 9, 9)
-        fitted = np.concatenate([np.flip(squares, a) for a in ((), 1, 2, (1, 2))]).reshape(-1, 81)
+        fitted = np.vstack([fitted, fitted.reshape(-1, 9, 9)[..., ::-1].reshape(-1, 81)])
     centre = fitted.mean(0)
     fitted -= centre
     patches -= centre

@@ -1,5 +1,6 @@
 """The image saliency of Margolin, Tal and Zelnik-Manor (2013): distinct pattern and colour."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +13,7 @@ from stbench.core.checks import check_choice, check_integer, check_number
 from stbench.core.footage import as_floats
 from stbench.guidance.holes import fill_holes
 from stbench.guidance.patches import distinctness
-from stbench.guidance.superpixels import superpixels
+from stbench.guidance.superpixels import statistics, superpixels
 
 Floats = NDArray[np.float32]
 
@@ -79,23 +80,15 @@ class Margolin:
 
 def pattern_and_colour(lab: Floats, labels: NDArray[np.intp]) -> tuple[Floats, Floats]:
     """Both cues at one size, from Lab planes (3, y, x) and their superpixels."""
-    flat_labels = labels.ravel()
-    areas = np.bincount(flat_labels)
+    areas, means, variances = statistics(lab, labels)
     used = np.flatnonzero(areas)
-    pattern, colours = np.zeros(labels.shape, np.float32), np.zeros((len(used), 3))
-    for channel, plane in enumerate(lab):
-        if np.ptp(plane) < _FLAT:
-            continue
-        values = plane.ravel().astype(np.float64)
-        means, squares = (
-            np.bincount(flat_labels, power)[used] / areas[used] for power in (values, values**2)
-        )
-        by_variance = used[np.argsort(means**2 - squares, kind="stable")]
+    pattern, varied = np.zeros(labels.shape, np.float32), np.ptp(lab, (1, 2)) >= _FLAT
+    for channel in np.flatnonzero(varied):
+        by_variance = used[np.argsort(-variances[used, channel], kind="stable")]
         busiest = np.zeros(len(areas), bool)
-        busiest[by_variance[: -(-len(used) // 4)]] = True
-        pattern += normalise(distinctness(plane, busiest.take(labels)))
-        colours[:, channel] = means
-    distances = np.zeros(len(areas), np.float32)
+        busiest[by_variance[: math.ceil(len(used) / 4)]] = True
+        pattern += normalise(distinctness(lab[channel], busiest.take(labels)))
+    colours, distances = means[used] * varied, np.zeros(len(areas), np.float32)
     distances[used] = cdist(colours, colours).sum(1)
     return normalise(fill_holes(pattern)), normalise(distances.take(labels))
 
@@ -103,8 +96,8 @@ def pattern_and_colour(lab: Floats, labels: NDArray[np.intp]) -> tuple[Floats, F
 def normalise(values: Floats) -> Floats:
     """Divided by the mean of the top 1%, and clipped at 1."""
     count = max(values.size // 100, 1)
-    top = np.partition(values, -count, axis=None)[-count:].mean()
-    return np.minimum(values / top, 1) if top > 0 else np.zeros(values.shape, np.float32)
+    top = np.partition(values, -count, axis=None)[-count:].sum() / count
+    return cv2.threshold(values / (top or 1), 1, 1, cv2.THRESH_TRUNC)[1]
 
 
 def _scaled(image: Floats, factor: float) -> Floats:

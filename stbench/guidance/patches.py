@@ -1,11 +1,11 @@
 """How unusual the 9x9 patch around each pixel is, along the principal axes of chosen patches.
 
-The PCA sees each chosen patch and its three mirror images. Its axes are then even or odd, both
-across and down, so one problem of 81 dimensions falls into four of 25, 20, 20 and 16: a quarter
-of the work. The kernels see the padded image's rows end to end, and name a patch by its centre.
+The PCA sees each chosen patch and its left-right mirror image. Its axes are then even or odd, so
+one problem of 81 dimensions falls into two of 45 and 36, which is half the work. The kernels see
+the padded image's rows end to end, and name a patch by its centre.
 """
 
-from itertools import pairwise
+from typing import Any
 
 import cv2
 import numpy as np
@@ -19,10 +19,10 @@ from stbench.core.simd import LANES, aligned_empty
 Floats = NDArray[np.float32]
 
 _EDGE = 4
-_PARTS = (0, 25, 45, 65, 81)  # even, odd across, odd down, odd both ways
-_GROUP = 5  # axes projected on at once, so that each load feeds five sums
-_WIDE = 4 * LANES
-_BATCH = 65 * LANES  # patches that stay in the cache between being folded and multiplied
+_SIDE = 2 * _EDGE + 1
+_PARTS = (0, 45, 81)  # even, then odd
+_WIDE = 2 * LANES
+_BATCH = 33 * LANES  # patches that stay in the cache between being folded and multiplied
 
 
 def distinctness(image: Floats, chosen: NDArray[np.bool_]) -> Floats:
@@ -31,7 +31,7 @@ def distinctness(image: Floats, chosen: NDArray[np.bool_]) -> Floats:
     # The extra rows take the reads of the last vector, which runs past the last patch.
     borders = _EDGE, _EDGE + _WIDE // (width + 2 * _EDGE) + 1, _EDGE, _EDGE
     padded = cv2.copyMakeBorder(image, *borders, cv2.BORDER_REPLICATE)
-    means = cv2.blur(padded, (2 * _EDGE + 1, 2 * _EDGE + 1))
+    means = cv2.blur(padded, (_SIDE, _SIDE))
     weights, scores = np.zeros((2, *padded.shape), np.float32)
     inside = np.s_[_EDGE : _EDGE + height, _EDGE : _EDGE + width]
     weights[inside] = chosen
@@ -44,19 +44,13 @@ def _principal_axes(
     padded: Floats, means: Floats, weights: Floats, count: int
 ) -> tuple[Floats, Floats]:
     """Each part's axes, as columns, and minus the average patch along them."""
-    parts = [slice(*ends) for ends in pairwise(_PARTS)]
-    products = [np.zeros((part.stop - part.start,) * 2, np.float32) for part in parts]
+    axes = np.zeros((len(_PARTS) - 1, _PARTS[1], _PARTS[1]), np.float32)
     room, sums = aligned_empty((_PARTS[-1], _BATCH)), np.zeros(_PARTS[1], np.float32)
-    start = 0
-    while start < padded.size:
-        start, filled = _gather(padded, means, weights, start, room)
-        sums += room[parts[0], :filled].sum(1)
-        for total, part in zip(products, parts, strict=True):
-            total += room[part, :filled] @ room[part, :filled].T
-    products[0] -= np.outer(sums, sums / count)  # mirror images cancel the odd parts' means
-    axes = np.zeros((len(parts), _PARTS[1], _PARTS[1]), np.float32)
-    for out, total in zip(axes, products, strict=True):
-        out[: len(total), : len(total)] = lapack.ssyevd(total)[1]
+    products = np.zeros_like(axes)
+    _moments(padded, means, weights, room, sums, products)
+    products[0] -= np.outer(sums, sums / count)  # mirror images cancel the odd part's mean
+    for part, size in enumerate(np.diff(_PARTS)):
+        axes[part, :size, :size] = lapack.ssyevd(products[part, :size, :size], lower=1)[1]
     offsets = np.zeros(axes.shape[:2], np.float32)
     offsets[0] = -(sums / count) @ axes[0]
     return axes, offsets
@@ -66,25 +60,18 @@ def _principal_axes(
 def _fold(padded: Floats, means: Floats, i: int, weight: float, out: Floats, at: int) -> None:
     """The orthonormal even and odd coordinates of the patches from `i` on, into out[:, at:]."""
     stride = padded.shape[1]
-    twice_mean = simd.load(means, (0, i), LANES) * 2
-    for y in range(_EDGE + 1):
-        for x in range(_EDGE + 1):
-            scale = (0.5**0.5 if y else 0.5) * (0.5**0.5 if x else 0.5) * weight
-            a = simd.load(padded, (0, i + y * stride + x), LANES)
-            b = simd.load(padded, (0, i + y * stride - x), LANES)
-            c = simd.load(padded, (0, i - y * stride + x), LANES)
-            d = simd.load(padded, (0, i - y * stride - x), LANES)
-            low, high = a + b - twice_mean, c + d - twice_mean
-            simd.store(out, (5 * y + x, at), (low + high) * scale)
-            if x:
-                simd.store(out, (_PARTS[1] + 4 * y + x - 1, at), ((a - b) + (c - d)) * scale)
-            if y:
-                simd.store(out, (_PARTS[2] + 5 * (y - 1) + x, at), (low - high) * scale)
-            if x and y:
-                simd.store(out, (_PARTS[3] + 4 * y + x - 5, at), ((a - b) - (c - d)) * scale)
+    mean, scale = simd.load(means, (0, i), LANES), weight * 0.5**0.5
+    for y in range(_SIDE):
+        middle = i + (y - _EDGE) * stride
+        simd.store(out, (y, at), (simd.load(padded, (0, middle), LANES) - mean) * weight)
+        for x in range(1, _EDGE + 1):
+            left = simd.load(padded, (0, middle - x), LANES) - mean
+            right = simd.load(padded, (0, middle + x), LANES) - mean
+            simd.store(out, (x * _SIDE + y, at), (right + left) * scale)
+            simd.store(out, ((x + _EDGE) * _SIDE + y, at), (right - left) * scale)
 
 
-@typed_kernel("UniTuple(i8, 2)(f4[:, ::1], f4[:, ::1], f4[:, ::1], i8, f4[:, ::1])")
+@helper
 def _gather(padded: Floats, means: Floats, weights: Floats, i: int, out: Floats) -> tuple[int, int]:
     """Fold the patches from `i` on that have weight. Gives where to go on, and the columns used."""
     filled = 0
@@ -96,6 +83,46 @@ def _gather(padded: Floats, means: Floats, weights: Floats, i: int, out: Floats)
             filled += LANES
         i += LANES
     return i, filled
+
+
+@helper
+def _multiply(room: Floats, first: int, second: int, filled: int, out: Floats) -> None:
+    """Add to out[:3, :3] the dot products of three rows of `room` with three others."""
+    a = b = c = d = e = f = g = h = j = simd.splat(0, LANES)
+    for at in range(0, filled, LANES):
+        p, q, r = _three(room, first, at)
+        x, y, z = _three(room, second, at)
+        a, b, c = simd.fma(p, x, a), simd.fma(p, y, b), simd.fma(p, z, c)
+        d, e, f = simd.fma(q, x, d), simd.fma(q, y, e), simd.fma(q, z, f)
+        g, h, j = simd.fma(r, x, g), simd.fma(r, y, h), simd.fma(r, z, j)
+    for k, total in enumerate((a, b, c, d, e, f, g, h, j)):
+        out[k // 3, k % 3] += simd.total(total)
+
+
+@helper
+def _three(room: Floats, row: int, at: int) -> tuple[Any, Any, Any]:
+    first, second = simd.load(room, (row, at), LANES), simd.load(room, (row + 1, at), LANES)
+    return first, second, simd.load(room, (row + 2, at), LANES)
+
+
+@typed_kernel("void(f4[:, ::1], f4[:, ::1], f4[:, ::1], f4[:, ::1], f4[::1], f4[:, :, ::1])")
+def _moments(
+    padded: Floats, means: Floats, weights: Floats, room: Floats, sums: Floats, products: Floats
+) -> None:
+    """Over the patches that have weight: the even part's sums, and each part's lower products."""
+    i = 0
+    while i < padded.size:
+        i, filled = _gather(padded, means, weights, i, room)
+        for row in range(len(sums)):
+            total = simd.splat(0, LANES)
+            for at in range(0, filled, LANES):
+                total += simd.load(room, (row, at), LANES)
+            sums[row] += simd.total(total)
+        for part in range(len(products)):
+            first = _PARTS[part]
+            for y in range(0, _PARTS[part + 1] - first, 3):
+                for x in range(0, y + 1, 3):
+                    _multiply(room, first + y, first + x, filled, products[part, y:, x:])
 
 
 @typed_kernel("void(f4[:, ::1], f4[:, ::1], f4[:, :, ::1], f4[:, ::1], i8, f4[:, ::1], f4[:, ::1])")
@@ -115,9 +142,9 @@ def _project(
         norm = simd.splat(0, _WIDE)
         for part in range(len(axes)):
             first, size = _PARTS[part], _PARTS[part + 1] - _PARTS[part]
-            for group in range(-(-size // _GROUP)):
-                k = group * _GROUP
-                a = b = c = d = e = simd.splat(0, _WIDE)
+            for group in range(size // _SIDE):  # nine axes at once, so a load feeds nine sums
+                k = group * _SIDE
+                a = b = c = d = e = f = g = h = j = simd.splat(0, _WIDE)
                 for tap in range(size):
                     values = simd.load(room, (first + tap, 0), _WIDE)
                     a = simd.fma(values, axes[part, tap, k], a)
@@ -125,6 +152,10 @@ def _project(
                     c = simd.fma(values, axes[part, tap, k + 2], c)
                     d = simd.fma(values, axes[part, tap, k + 3], d)
                     e = simd.fma(values, axes[part, tap, k + 4], e)
-                for axis, coordinate in enumerate((a, b, c, d, e)):
+                    f = simd.fma(values, axes[part, tap, k + 5], f)
+                    g = simd.fma(values, axes[part, tap, k + 6], g)
+                    h = simd.fma(values, axes[part, tap, k + 7], h)
+                    j = simd.fma(values, axes[part, tap, k + 8], j)
+                for axis, coordinate in enumerate((a, b, c, d, e, f, g, h, j)):
                     norm += simd.absolute(coordinate + offsets[part, k + axis])
         simd.store(out, (0, i), norm)

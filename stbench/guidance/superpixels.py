@@ -32,6 +32,26 @@ def superpixels(lab: Floats, region: int) -> NDArray[np.intp]:
     return planes[4, :, :width].astype(np.intp)
 
 
+def statistics(lab: Floats, labels: NDArray[np.intp]) -> tuple[NDArray[np.float64], ...]:
+    """For each label its area, and each channel's mean and variance (label, channel)."""
+    sums = np.zeros((labels.max() + 1, 7))
+    _add_up(lab, labels, sums)
+    means, squares = np.hsplit(sums[:, 1:] / np.maximum(sums[:, :1], 1), 2)
+    return sums[:, 0], means, squares - means**2
+
+
+@typed_kernel("void(f4[:, :, ::1], i8[:, ::1], f8[:, ::1])")
+def _add_up(lab: Floats, labels: NDArray[np.intp], sums: NDArray[np.float64]) -> None:
+    for y in range(labels.shape[0]):
+        for x in range(labels.shape[1]):
+            label = np.uint64(labels[y, x])
+            sums[label, 0] += 1
+            for channel in range(3):
+                value = np.float64(lab[channel, y, x])
+                sums[label, 1 + channel] += value
+                sums[label, 4 + channel] += value * value
+
+
 @helper
 def _window(planes: Floats, centre: Floats, region: int) -> tuple[int, int, int, int]:
     y, x = int(centre[3]), int(centre[4])
