@@ -27,7 +27,7 @@ class Change:
         """The matrix and offset that take a position in the original to the changed clip."""
         cosine, sine = math.cos(math.radians(self.degrees)), math.sin(math.radians(self.degrees))
         matrix = np.diag([1 / self.speed, 1, 1])
-        matrix[1:, 1:] = np.dot([[cosine, -sine], [sine, cosine]], [[1, 0], [self.shear, 1]])
+        matrix[1:, 1:] = np.dot([[cosine, -sine], [sine, cosine]], [[1.0, 0.0], [self.shear, 1.0]])
         matrix[1:] *= self.zoom
         centre = np.array([0, shape[1] - 1, shape[2] - 1]) / 2
         return matrix, centre - matrix @ centre

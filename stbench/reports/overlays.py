@@ -45,7 +45,7 @@ class Circles:
         self._reach = int(points["tau"].max(initial=1))
 
     def at(self, t: int) -> Points:
-        """The space-time points of this frame and its neighbours; of others, the nearest frame's."""
+        """Space-time points of this frame and the two beside it; others of the nearest frame."""
         first, last = np.searchsorted(self._frames, [t - self._reach, t + self._reach + 1])
         near = self.points[first:last]
         distance = np.abs(near["t"] - t)

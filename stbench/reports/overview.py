@@ -1,11 +1,10 @@
 """All the tables that a set of runs fills."""
 
-from stbench.reports.cells import density, figure, metric_notes
+from stbench.reports.cells import density, figure, grouped, metric_notes
 from stbench.reports.claims import claim_tables
 from stbench.reports.detector_tables import density_table, descriptor_grids, table_1, table_2
 from stbench.reports.guidance_tables import guided_detector_tables, sgsh_tables
 from stbench.reports.run import Run
-from stbench.reports.run_tables import warnings
 from stbench.reports.table import Table
 from stbench.reports.text import percent
 
@@ -61,11 +60,14 @@ def _index(runs: list[Run]) -> Table:
     ]
     header = ["Run", "What", "Figure", "Low", "High", "Points per frame", "Seconds", "Flagged"]
     notes = [
-        *warnings(runs),
         "Low and High bound the 95% interval. Seconds are those of one core for all stages. "
         "Flagged counts the clips with no points, no kept frame or a damaged end.",
         *dict.fromkeys(
             f"{run.dataset}: {note}" for run in runs for note in run.record["dataset"]["notes"]
         ),
     ]
+    by_code = grouped(runs, lambda run: run.record["versions"].get("code", ""))
+    if len(by_code) > 1:
+        sets = "; ".join(", ".join(str(run.number) for run in same) for same in by_code.values())
+        notes.append(f"These sets of runs were made by different versions of the code: {sets}.")
     return Table("All runs", [*header, "Folder"], rows, notes)

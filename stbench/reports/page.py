@@ -13,6 +13,11 @@ from stbench.reports.plots import Plot, size_plots
 from stbench.reports.run import Run
 from stbench.reports.table import Table
 
+_WARNINGS = {
+    "synthetic": "SYNTHETIC data: the clips are generated, so this says nothing about real video.",
+    "partial": "PARTIAL data: clips are missing, so this cannot be set against published figures.",
+}
+
 
 @cache
 def _template() -> Template:
@@ -43,7 +48,7 @@ def _details(run: Run) -> dict[str, Any]:
 def page(title: str, runs: list[Run], tables: Sequence[Table], plots: Sequence[Plot]) -> str:
     return _template().render(
         title=title,
-        warnings=run_tables.warnings(runs),
+        warnings=[text for mark, text in _WARNINGS.items() if any(mark in r.marks for r in runs)],
         tables=tables,
         plots=plots,
         details=list(map(_details, runs)),

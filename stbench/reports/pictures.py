@@ -32,7 +32,7 @@ def write_sheet(path: Path, title: str, frames: dict[int, Panels]) -> None:
                 axes.set(xticks=[], yticks=[], frame_on=False)
         for axes, caption in zip(grid[:, 0], first, strict=True):
             axes.set_ylabel(caption)
-        figure.suptitle(printable(title), fontsize=9)
+        figure.suptitle(printable(title), x=0.01, ha="left", fontsize=9, weight="bold")
         save(figure, path)
 
 

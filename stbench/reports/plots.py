@@ -51,15 +51,15 @@ def _wrapped(text: str, width: int, lines: int = 3) -> str:
     return textwrap.fill(printable(text), width, max_lines=lines, placeholder="...")
 
 
-def _series(runs: list[Run]) -> Series:
-    """The runs of one dataset, each named by what sets it apart."""
+def _series(runs: list[Run]) -> tuple[list[str], Series]:
+    """The settings that the runs share, and the runs, each named by what sets it apart."""
     settings = [run.settings(["method", "detector"]) for run in runs]
-    shared = set(settings[0]).intersection(*settings)
+    shared = [item for item in settings[0] if all(item in own for own in settings)]
     names = [
         ", ".join([run.method, *(item for item in own if item not in shared)])
         for run, own in zip(runs, settings, strict=True)
     ]
-    return {
+    return shared, {
         (f"run {run.number}: " if runs[1:] else "") + _wrapped(name, 30): run
         for run, name in zip(runs, names, strict=True)
     }
@@ -122,11 +122,12 @@ def _by_dataset(
 ) -> list[Plot]:
     plots: list[Plot] = []
     for dataset, own in grouped(runs, lambda run: run.dataset).items():
-        series = _series(own)
+        shared, series = _series(own)
         lines = sum(label.count("\n") + 1.6 for label in series)
         inches = 6.4, max(3.4, 1 + 0.14 * lines)
         stem = f"{name}_{len(plots) + 1}"
-        plots.append(Plot(stem, f"{title}: {dataset}", partial(draw, series), inches))
+        caption = ", ".join([f"{title}: {dataset}", *shared])
+        plots.append(Plot(stem, caption, partial(draw, series), inches))
     return plots
 
 

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+from natsort import natsorted
 from numpy.typing import NDArray
 
 from stbench.errors import StbenchError
@@ -167,7 +168,7 @@ def find_runs(folders: Sequence[Path]) -> list[Run]:
     """Every run in the folders or below them, once each, numbered in order."""
     paths: dict[Path, Path] = {}
     for folder in folders:
-        found = [folder] if folder.is_file() else sorted(folder.rglob(RESULTS_FILE))
+        found = [folder] if folder.is_file() else natsorted(folder.rglob(RESULTS_FILE))
         if not found:
             cause = f"holds no {RESULTS_FILE}" if folder.exists() else "does not exist"
             raise StbenchError(f"{folder} {cause}. Name a folder that `stbench run` wrote to.")

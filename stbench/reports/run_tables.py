@@ -11,19 +11,11 @@ from stbench.reports.text import counted, percent
 
 _MOST_NAMED = 5
 _MOST_MISTAKES = 500
-_WARNINGS = {
-    "synthetic": "SYNTHETIC data: the clips are generated, so this says nothing about real video.",
-    "partial": "PARTIAL data: clips are missing, so this cannot be set against published figures.",
-}
 _FLAGS = {
     "without_points": "gave no points",
     "decoded_in_part": "decoded only in part",
     "without_kept_frame": "had no frame that guidance would keep, so all frames were kept",
 }
-
-
-def warnings(runs: list[Run]) -> list[str]:
-    return [text for mark, text in _WARNINGS.items() if any(mark in run.marks for run in runs)]
 
 
 def _flag_notes(run: Run) -> list[str]:
@@ -46,7 +38,6 @@ def summary_table(run: Run) -> Table:
         row.append(figure(run, "accuracy"))
     groups = int(run.groups.max()) + 1
     notes = [
-        *warnings([run]),
         HOW_TO_READ,
         f"Protocol: {dataset['protocol']}; {counted(record['n_test'], 'test clip')} in "
         f"{counted(groups, 'group')} and {counted(dataset['n_folds'], 'fold')}.",

@@ -10,8 +10,8 @@ from types import SimpleNamespace
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-# An underscore inside a word marks nothing up, and most names have one.
-_MARKDOWN = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])")
+# An underscore inside a word marks nothing up, nor does a bracket that no link's address follows.
+_MARKDOWN = re.compile(r"[\\`*<>|&~$]|\](?=[(:])|(?<![^\W_])_|_(?![^\W_])")
 _LATEX = {
     **{character: "\\" + character for character in "#$%&{}"},
     # Braces stop ligatures, and stop a row's first character being read as an option of \\.

@@ -165,3 +165,9 @@ def test_latex_compiles_with_any_names(tmp_path):
     if shutil.which("pdftotext"):
         text = subprocess.check_output(["pdftotext", "tables.pdf", "-"], cwd=tmp_path).decode()
         assert r"\input{nothing} 50% &" in text and "café Łódź" in text
+
+
+def test_runs_of_different_code_are_pointed_out():
+    old, new = (make_record(versions={"code": code}) for code in "ab")
+    assert tables_of(old, new, old)[-1].notes[-1].endswith("versions of the code: 1, 3; 2.")
+    assert "versions" not in tables_of(old, old)[-1].notes[-1]

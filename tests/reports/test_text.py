@@ -30,4 +30,4 @@ def test_any_text_stays_in_its_cell(cells):
 
 
 def test_markdown_marks_nothing_up():
-    assert markdown_text("a_b _c_ |<i>[x]\n") == r"a_b \_c\_ \|\<i\>\[x\]\\n"
+    assert markdown_text("a_b _c_ |<i>[1] [x](y)\n") == r"a_b \_c\_ \|\<i\>[1] [x\](y)\\n"
