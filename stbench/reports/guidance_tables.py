@@ -129,14 +129,13 @@ def _class_table(match: _Match) -> Table:
 
 def sgsh_tables(runs: list[Run]) -> list[Table]:
     published, names = PUBLISHED["guidance"], ["SH", "SGSH"]
-    own_parts = ["method", "detector", "descriptor"]
-    matches = _matches(runs, own_parts)
+    matches = _matches(runs, ["method"])
     comparable = {
         run.dataset: published["gains"][name]
         for run in runs
         if (name := run.record["dataset"]["name"]) in published["gains"]
         and not run.marks
-        and set(run.settings([*own_parts, "guidance", "vocabulary", "scales"])) <= {"flow=brox"}
+        and run.settings(["method", "guidance"]) == ["flow=brox"]
     }
     gains = [
         f"Published gain on {dataset}: {gain} points ({published['source']})."

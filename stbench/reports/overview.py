@@ -4,7 +4,7 @@ from stbench.reports.cells import density, figure, grouped, metric_notes
 from stbench.reports.claims import claim_tables
 from stbench.reports.detector_tables import density_table, descriptor_grids, table_1, table_2
 from stbench.reports.guidance_tables import guided_detector_tables, sgsh_tables
-from stbench.reports.run import Run
+from stbench.reports.run import SGSH_METHODS, Run
 from stbench.reports.table import Table
 from stbench.reports.text import percent
 
@@ -12,7 +12,7 @@ from stbench.reports.text import percent
 def all_tables(runs: list[Run]) -> list[Table]:
     """Each run has a place in one of the comparisons, and a row in the last table."""
     bow = [run for run in runs if run.part("method") == "bow"]
-    sgsh = [run for run in runs if run.part("method") in ("sgsh", "sh")]
+    sgsh = [run for run in runs if run.part("method") in SGSH_METHODS]
     others = [run for run in runs if run not in bow and run not in sgsh]
     unguided = [run for run in bow if run.part("guidance") == "none"]
     sift = [run for run in unguided if run.part("descriptor") == "sift3d"]

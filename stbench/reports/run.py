@@ -28,8 +28,9 @@ _PAPER_PARTS = {
     "classifier": "rbf",
     "scales": "paper",
     "vocabulary": "paper",
-    "guidance": "none",
 }
+SGSH_METHODS = ("sgsh", "sh")
+_SGSH_PARTS = _PAPER_PARTS | {"detector": "dog", "descriptor": "cube_sift", "vocabulary": "quick"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,14 +67,15 @@ class Run:
         return self.part("detector" if self.part("method") == "bow" else "method")
 
     def settings(self, without: Collection[str] = ()) -> list[str]:
-        """KEY=VALUE for whatever is not as in the 2012 paper, but for the choices in `without`.
+        """KEY=VALUE for whatever is not as in the papers, but for the choices in `without`.
 
         "flow" leaves out the choice of flow, and "flow." the changes to its parameters.
         """
+        usual = _SGSH_PARTS if self.part("method") in SGSH_METHODS else _PAPER_PARTS
         chosen = [
             f"{part}={name}"
             for part, name in self.record["parts"].items()
-            if name not in (None, _PAPER_PARTS.get(part)) and part not in without
+            if name not in (None, "none", usual.get(part)) and part not in without
         ]
         changed = sorted(self.record["departures"])
         return chosen + [item for item in changed if item.split(".")[0] + "." not in without]

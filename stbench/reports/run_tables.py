@@ -90,7 +90,7 @@ def class_table(run: Run) -> Table:
 
 def time_table(run: Run) -> Table:
     rows = [[stage, f"{time:.1f}"] for stage, time in run.record["compute_seconds"].items()]
-    note = f"Cached work counts too. The run waited {sum(run.record['seconds'].values()):.1f} s."
+    note = "Work that the run found in the cache counts too."
     rows.append(["all", f"{run.seconds:.1f}"])
     return Table("Time", ["Stage", "Seconds on one core"], rows, [note])
 

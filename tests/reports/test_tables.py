@@ -10,7 +10,8 @@ from stbench.reports.run import Run, find_runs, numbered
 from stbench.reports.table import FORMATS
 
 POOR = [i for i in range(36) if i % 4]
-SGSH = {"method": "sgsh", "detector": "dog", "guidance": "saliency", "flow": "brox"}
+SGSH = {"method": "sgsh", "detector": "dog", "descriptor": "cube_sift", "vocabulary": "quick"}
+SGSH |= {"guidance": "saliency", "flow": "brox"}
 SH = SGSH | {"method": "sh", "guidance": "none"}
 
 
@@ -116,6 +117,14 @@ def test_sgsh_against_sh():
     by_class = rows(tables, "Points and frames")["run"]
     assert by_class == {"SH": "8.0", "SGSH": "2.0", "All": "50.0", "Kept": "10.0"}
     assert "Published" not in FORMATS["csv"](tables)
+
+
+@pytest.mark.parametrize("change", [{}, {"flow": "dis"}, {"detector": "asym"}])
+def test_only_the_papers_sgsh_is_paired_with_its_sh_and_its_published_gain(change):
+    tables = tables_of(make_record(dataset="kth", parts=SGSH | change))
+    assert ("Published gain on KTH: 6 points" in FORMATS["csv"](tables)) == (not change)
+    tables = tables_of(make_record(parts=SGSH | change), make_record(parts=SH))
+    assert len(rows(tables, "SGSH against")) == (2 if change else 1)
 
 
 def test_each_run_has_a_place_and_empty_sections_stay_out():
