@@ -12,15 +12,15 @@ from stbench.errors import StbenchError
 
 if TYPE_CHECKING:
     from stbench.api import describe, detect
-    from stbench.estimators import ActionClassifier, FeatureEncoder, FeatureExtractor, KMeans
+    from stbench.estimators import FeatureEncoder, FeatureExtractor, KMeans, SvmClassifier
     from stbench.video import read_video
 
 __all__ = [
-    "ActionClassifier",
     "FeatureEncoder",
     "FeatureExtractor",
     "KMeans",
     "StbenchError",
+    "SvmClassifier",
     "describe",
     "detect",
     "read_video",

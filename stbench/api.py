@@ -59,13 +59,13 @@ def checked_video(video: ArrayLike) -> NDArray[Any]:
             f"a video is a grey array (t, y, x), not one of the shape {frames.shape}"
         )
     if frames.dtype == np.uint8:
-        return np.require(frames, None, "CW")
+        return np.require(frames, None, ["C", "W"])
     # Resizing and smoothing overshoot a little; NaN fails both comparisons.
     if frames.dtype.kind != "f" or not (frames.min() >= -0.5 and frames.max() <= 1.5):
         raise StbenchError(
             f"a video is uint8, or floats in [0, 1]; this one is {frames.dtype} with other values"
         )
-    return np.require(frames, np.float32, "CW")
+    return np.require(frames, np.float32, ["C", "W"])
 
 
 def _checked_points(points: NDArray[Any], shape: tuple[int, ...]) -> Points:

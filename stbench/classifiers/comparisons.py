@@ -37,7 +37,7 @@ def squared_distances(a: Matrix, b: Matrix) -> Matrix:
 def chi_squared_distances(a: Matrix, b: Matrix) -> Matrix:
     """The sum of (a - b)² / (|a| + |b|). The absolute values let signed signatures through."""
     out = np.empty((len(a), len(b)), np.float32)
-    _chi_squared(np.require(a, np.float32, "CW"), np.require(b, np.float32, "CW"), out)
+    _chi_squared(np.require(a, np.float32, ["C", "W"]), np.require(b, np.float32, ["C", "W"]), out)
     return out
 
 

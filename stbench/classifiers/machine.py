@@ -28,7 +28,7 @@ def fit_machine(
 ) -> Arrays:
     """One SVM for each pair of classes, or one for each class against the rest."""
     gram = gram.astype(np.float64)
-    known = truth.any(0)
+    known = np.asarray(truth.any(0))
     if pairwise:
         svm = _libsvm(gram, truth.argmax(1), cost)
         sign = -1 if known.sum() == 2 else 1  # scikit-learn turns a two-class machine around

@@ -61,7 +61,7 @@ def _position(values: Any, lowest: float) -> int:
 
 
 @helper
-def _solve(gram: Any, state: Any, count: int) -> float:
+def _solve(gram: Any, state: Any, count: int) -> np.float32:
     """Sequential minimal optimisation of the signed coefficients, in place; gives the intercept.
 
     `errors` is the decision without its intercept, less the label. At the optimum no coefficient

@@ -119,7 +119,7 @@ class RbfSvm(_ExponentialSvm):
     """Squared distances between the channels' signatures, joined with equal shares."""
 
     def compare(self, a: Sequence[Matrix], b: Sequence[Matrix]) -> Matrix:
-        return squared_distances(np.hstack(a) / len(a), np.hstack(b) / len(b))[None]
+        return squared_distances(np.hstack(a), np.hstack(b))[None] / np.float32(len(a) ** 2)
 
 
 @dataclass(frozen=True)

@@ -12,12 +12,14 @@ from hydra.core.override_parser.types import Quote, QuotedString
 from omegaconf import DictConfig
 
 from stbench.composition import build, load_config, plain
+from stbench.core.checks import check_integer
 from stbench.errors import StbenchError
 
 if TYPE_CHECKING:  # `--help` and `cache` load none of the stages
     from stbench.datasets.clips import Dataset
     from stbench.experiment.method import Method
     from stbench.experiment.runner import Experiment
+    from stbench.experiment.workers import Parallelism
     from stbench.video import Resampling
 
 _OVERRIDE = re.compile(
@@ -100,17 +102,21 @@ def build_method(config: DictConfig) -> "Method":
     return Method(build(config.get("guidance") or None), channels, build(config.classifier))
 
 
-def build_experiment(config: DictConfig) -> "Experiment":
-    from stbench.core.checks import check_integer
-    from stbench.experiment.runner import Experiment
+def build_parallelism(config: DictConfig) -> "Parallelism":
     from stbench.experiment.workers import Parallelism
+
+    return Parallelism(config.n_jobs, config.parallel.backend, config.parallel.address)
+
+
+def build_experiment(config: DictConfig) -> "Experiment":
+    from stbench.experiment.runner import Experiment
 
     check_integer("seed", config.seed, 0)
     check_integer("vocabulary.blocks", config.vocabulary.blocks)
     return Experiment(
         method=build_method(config),
         resampling=build_resampling(config),
-        parallelism=Parallelism(config.n_jobs, **plain(config.parallel)),
+        parallelism=build_parallelism(config),
         cache_dir=cache_dir(config),
         blocks=config.vocabulary.blocks,
         seed=config.seed,

@@ -40,9 +40,7 @@ def _holds(tree: Any, node: Any) -> bool:
 
 def _parts(config: dict[str, Any], choices: dict[str, Any]) -> dict[str, str | None]:
     channels = config["method"]["channels"]
-    unused = {
-        g for g in _CHANNEL_PARTS if not _holds(channels, config[g])
-    }
+    unused = {g for g in _CHANNEL_PARTS if not _holds(channels, config[g])}
     if not any(key.endswith(".sigmas") for key, _ in _leaves(channels)):
         unused.add("scales")
     if not config.get("guidance"):

@@ -1,13 +1,13 @@
 """Files of named arrays with a JSON header: .npz, written piece by piece and never pickled."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
 
-from numpy.lib.format import read_array, write_array
+from numpy.lib.format import read_array, write_array, write_array_header_1_0
 from numpy.typing import NDArray
 
 from stbench.core.files import atomic_path
@@ -26,6 +26,13 @@ class Archive:
         for name, array in arrays.items():
             with self._file.open(f"{prefix}{name}.npy", "w", force_zip64=True) as member:
                 write_array(member, array, allow_pickle=False)
+
+    def add_rows(self, name: str, shape: tuple[int, int], batches: Iterable[NDArray[Any]]) -> None:
+        """A float32 matrix that need not fit in memory."""
+        with self._file.open(f"{name}.npy", "w", force_zip64=True) as member:
+            write_array_header_1_0(member, {"descr": "<f4", "fortran_order": False, "shape": shape})
+            for batch in batches:
+                member.write(batch.astype("<f4", copy=False).tobytes())
 
     def add_header(self, header: dict[str, Any]) -> None:
         self._file.writestr(_HEADER, json.dumps(header))

@@ -5,6 +5,8 @@ from collections.abc import Collection, Sequence
 from numbers import Integral, Real
 from typing import Any
 
+import numpy as np
+
 from stbench.errors import StbenchError
 
 
@@ -38,7 +40,7 @@ def checked_list(
 ) -> tuple[Any, ...]:
     """One number or a list of distinct numbers, as a tuple."""
     is_list = isinstance(values, Sequence) and not isinstance(values, str)
-    items = tuple(values) if is_list or getattr(values, "ndim", 0) else (values,)
+    items = tuple(values) if is_list or np.ndim(values) else (values,)
     for item in items:
         if whole:
             check_integer(f"each of {name}", item, int(low), high)

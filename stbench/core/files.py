@@ -4,6 +4,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryFile
 
 from stbench.errors import StbenchError
 
@@ -26,3 +27,14 @@ def atomic_path(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with atomic_path(path) as draft:
         draft.write_text(text, encoding="utf-8", errors="backslashreplace", newline="")
+
+
+def check_writable(path: Path) -> None:
+    """Fail now, not after the work, if `path` cannot be written."""
+    if path.is_dir():
+        raise StbenchError(f"cannot write {path}: it is a folder")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        TemporaryFile(dir=path.parent).close()
+    except OSError as error:
+        raise StbenchError(f"cannot write {path}: {error.strerror or error}") from error

@@ -228,6 +228,31 @@ def fma(_: Any, a: Any, b: Any, c: Any) -> Any:
 
 
 @intrinsic
+def add_pair_products(_: Any, a: Any, b: Any, sums: Any) -> Any:
+    """As `fma` at twice the rate: lanes of `a` and `b` hold two int16, those of `sums` an int32."""
+
+    def build(builder: Any, x: Any, y: Any, z: Any) -> Any:
+        lanes = z.type.count
+        short, wide = ir.VectorType(ir.IntType(16), 2 * lanes), ir.VectorType(_INT, 2 * lanes)
+        products = builder.mul(*(builder.sext(builder.bitcast(v, short), wide) for v in (x, y)))
+        halves = (_indices(range(first, 2 * lanes, 2)) for first in (0, 1))
+        pairs = builder.add(*(builder.shuffle_vector(products, products, half) for half in halves))
+        return builder.bitcast(builder.add(builder.bitcast(z, pairs.type), pairs), z.type)
+
+    return _lanewise(build, (a, b, sums))
+
+
+@intrinsic
+def from_integers(_: Any, a: Any) -> Any:
+    """The values of lanes that hold int32."""
+
+    def build(builder: Any, x: Any) -> Any:
+        return builder.sitofp(builder.bitcast(x, ir.VectorType(_INT, x.type.count)), x.type)
+
+    return _lanewise(build, (a,))
+
+
+@intrinsic
 def sqrt(_: Any, a: Any) -> Any:
     return _lanewise(_builtin("sqrt"), (a,))
 

@@ -4,7 +4,7 @@ A part is a frozen dataclass that checks its fields. The fields are numbers, tex
 parts, so that equal parts share work, and cache keys and model files can be written from them.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, Protocol
 
 import numpy as np
@@ -38,7 +38,7 @@ class Descriptor(Protocol):
         """One row a point. The points' t counts from the stretch's first frame."""
 
 
-class Encoder(Protocol):
+class Encoder(Hashable, Protocol):
     """Vectors arrive as they are stored, so an encoder must not depend on their scale."""
 
     @property

@@ -9,7 +9,6 @@ from stbench.core.compiled import kernel
 from stbench.encoding.nearest import Centres, Matches, Matrix, Projection, padded, remeasure
 
 MAX_ITERATIONS = 300
-_SLACK = 0.03
 
 
 class Clustering(NamedTuple):
@@ -36,8 +35,7 @@ class Lloyd:
         centres = self._project(padded(start.astype(np.float32)))
         sums, counts = np.zeros(centres.vectors.shape), np.zeros(len(start), np.int64)
         members = np.full(len(points.vectors), -1, np.int32)  # the labels that `sums` counts
-        matches = Matches(len(members))
-        Centres(centres).improve(points, np.arange(len(members)), matches, _SLACK)
+        matches = Centres(centres).nearest(points)
         iterations = 0
         while iterations < max_iterations:
             iterations += 1
@@ -51,7 +49,7 @@ class Lloyd:
                 break
             means = self._project(sums[chosen] / counts[chosen, None])
             centres.vectors[chosen], centres.heads[chosen] = means.vectors, means.heads
-            centres.squares[chosen] = means.squares
+            centres.lengths[chosen] = means.lengths
 
             rows = np.flatnonzero(moved[members])
             remeasure(points.vectors, rows, centres.vectors, members, matches.distances)
@@ -59,8 +57,8 @@ class Lloyd:
             unsure = moved[members] & (matches.distances >= matches.runner_up)
             unsure |= len(chosen) == len(start)
             matches.runner_up[unsure] = np.inf
-            Centres(centres).improve(points, np.flatnonzero(unsure), matches, _SLACK)
-            Centres(centres, chosen).improve(points, np.flatnonzero(~unsure), matches, _SLACK)
+            Centres(centres).improve(points, np.flatnonzero(unsure), matches)
+            Centres(centres, chosen).improve(points, np.flatnonzero(~unsure), matches)
         error = float(matches.distances.sum(dtype=np.float64))
         return Clustering(centres.vectors[:, :size].copy(), matches.labels, error, iterations)
 

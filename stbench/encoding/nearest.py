@@ -19,7 +19,9 @@ Matrix = NDArray[np.float32]
 
 _STEP = 4 * LANES  # vectors are padded to a multiple of this
 _PANEL = 64 if LANES == 16 else 16  # 6 x _PANEL sums fill the registers
-_ROUNDING = 3e-5  # of squared lengths; bounds are lowered by this much to stay bounds
+_HEAD = 128  # coordinates at the most
+_HEAD_LENGTH = 32_000  # heads are scaled to this length and rounded to int16
+_ROUNDING = 5e-4  # of squared lengths; bounds are lowered by this much to stay bounds
 _BASIS_ROWS = 2500
 _BATCH = 512
 _FAR = np.float32(3e38)
@@ -28,8 +30,8 @@ _FAR = np.float32(3e38)
 @dataclass(frozen=True)
 class Projected:
     vectors: NDArray[Any]  # uint8 or float32, padded with zeros
-    heads: Matrix
-    squares: Matrix  # of the heads' lengths
+    heads: Matrix  # each float32 holds two int16
+    lengths: Matrix  # from the mean
 
 
 def padded(vectors: NDArray[Any]) -> NDArray[Any]:
@@ -37,7 +39,7 @@ def padded(vectors: NDArray[Any]) -> NDArray[Any]:
     dtype = np.uint8 if vectors.dtype == np.uint8 else np.float32
     count, size = vectors.shape
     if size % _STEP == 0:
-        return np.require(vectors, dtype, "CW")
+        return np.require(vectors, dtype, ["C", "W"])
     out = np.zeros((count, size + -size % _STEP), dtype)
     out[:, :size] = vectors
     return out
@@ -53,7 +55,7 @@ class Projection:
         rows -= self._mean
         rows /= max(np.abs(rows).max(), 1e-30)
         axes = rows[
-            np.linspace(0, len(rows) - 1, min(size, max(size // 5, 32), 128) - 1, dtype=int)
+            np.linspace(0, len(rows) - 1, min(size, max(size // 5, 32), _HEAD) - 1, dtype=int)
         ].T
         for _ in range(3):  # power iteration; float64 keeps the axes orthonormal
             axes = np.linalg.qr((rows.T @ (rows @ axes)).astype(np.float64))[0].astype(np.float32)
@@ -61,17 +63,19 @@ class Projection:
 
     def __call__(self, vectors: NDArray[Any]) -> Projected:
         vectors = padded(vectors)
-        heads = np.empty((len(vectors), self._axes.shape[1] + 1), np.float32)
-        squares = np.empty(len(vectors), np.float32)
+        width = self._axes.shape[1]
+        heads = np.zeros((len(vectors), width // 2 * 2 + 2), np.int16)
+        lengths = np.empty(len(vectors), np.float32)
         for start in range(0, len(vectors), _BATCH):
             rows = slice(start, start + _BATCH)
             centred = vectors[rows].astype(np.float32)
             centred -= self._mean
-            heads[rows, :-1] = leading = centred @ self._axes
-            squares[rows] = np.vecdot(centred, centred)
-            rest = squares[rows] * (1 + _ROUNDING) - np.vecdot(leading, leading)
-            heads[rows, -1] = np.sqrt(np.maximum(rest, 0))
-        return Projected(vectors, heads, squares * np.float32(1 - _ROUNDING))
+            lengths[rows] = np.sqrt(np.vecdot(centred, centred))
+            leading = centred @ self._axes / np.maximum(lengths[rows, None], 1e-30)
+            rest = np.sqrt(np.maximum(1 + 3e-5 - np.vecdot(leading, leading), 0))
+            heads[rows, :width] = np.rint(leading * _HEAD_LENGTH)
+            heads[rows, -1] = np.rint(rest * _HEAD_LENGTH)
+        return Projected(vectors, heads.view(np.float32), lengths)
 
 
 class Matches:
@@ -90,22 +94,22 @@ class Centres:
         self._ids = np.arange(len(centres.vectors)) if chosen is None else chosen
         self._vectors = centres.vectors
         spare = -len(self._ids) % _PANEL
-        heads = np.pad(-2 * centres.heads[self._ids], ((0, spare), (0, 0)))
+        heads = np.pad(centres.heads[self._ids], ((0, spare), (0, 0)))
         self._panels = aligned_empty((len(heads) // _PANEL, heads.shape[1], _PANEL))
         self._panels[:] = heads.reshape(-1, _PANEL, heads.shape[1]).swapaxes(1, 2)
-        self._squares = np.pad(centres.squares[self._ids], (0, spare), constant_values=_FAR)
+        lengths = centres.lengths[self._ids]
+        self._terms = aligned_empty((2, len(heads)))  # a bound's constant, and its factor
+        self._terms[0] = np.pad(lengths**2 * (1 - _ROUNDING), (0, spare), constant_values=_FAR)
+        self._terms[1] = np.pad(lengths * (-2 / _HEAD_LENGTH**2), (0, spare))
 
-    def improve(
-        self, points: Projected, rows: NDArray[np.intp], matches: Matches, slack: float = 0
-    ) -> None:
-        """Update the matches of `rows`. More `slack` costs time and tightens `runner_up`."""
+    def improve(self, points: Projected, rows: NDArray[np.intp], matches: Matches) -> None:
+        """Update the matches of `rows`, wherever one of these centres is nearer."""
         _improve(
-            (points.vectors, points.heads, points.squares),
+            (points.vectors, points.heads, points.lengths),
             rows,
-            (self._vectors, self._panels, self._squares, self._ids),
+            (self._vectors, self._panels, self._terms, self._ids),
             (matches.labels, matches.distances, matches.runner_up),
-            np.float32(1 + slack),
-            aligned_empty((6, len(self._squares))),
+            aligned_empty((6, self._terms.shape[1])),
         )
 
     def nearest(self, points: Projected) -> Matches:
@@ -133,25 +137,35 @@ def remeasure(
 
 
 @helper
-def _six_bounds(heads: Matrix, rows: Any, panels: Matrix, squares: Matrix, out: Matrix) -> None:
+def _six_bounds(
+    heads: Matrix, lengths: Matrix, rows: Any, panels: Matrix, terms: Matrix, out: Matrix
+) -> None:
     """Bounds from six points to all centres, less each point's own square."""
     last = len(rows) - 1
     r0, r1, r2 = rows[0], rows[min(1, last)], rows[min(2, last)]
     r3, r4, r5 = rows[min(3, last)], rows[min(4, last)], rows[min(5, last)]
     for panel in range(len(panels)):
-        at = panel * _PANEL
-        s0 = s1 = s2 = s3 = s4 = s5 = simd.load(squares, at, _PANEL)
+        s0 = s1 = s2 = s3 = s4 = s5 = simd.splat(0, _PANEL)
         for k in range(heads.shape[1]):
             column = simd.load(panels, (panel, k, 0), _PANEL)
-            s0, s1 = simd.fma(column, heads[r0, k], s0), simd.fma(column, heads[r1, k], s1)
-            s2, s3 = simd.fma(column, heads[r2, k], s2), simd.fma(column, heads[r3, k], s3)
-            s4, s5 = simd.fma(column, heads[r4, k], s4), simd.fma(column, heads[r5, k], s5)
-        simd.store(out, (0, at), s0)
-        simd.store(out, (1, at), s1)
-        simd.store(out, (2, at), s2)
-        simd.store(out, (3, at), s3)
-        simd.store(out, (4, at), s4)
-        simd.store(out, (5, at), s5)
+            s0 = simd.add_pair_products(column, heads[r0, k], s0)
+            s1 = simd.add_pair_products(column, heads[r1, k], s1)
+            s2 = simd.add_pair_products(column, heads[r2, k], s2)
+            s3 = simd.add_pair_products(column, heads[r3, k], s3)
+            s4 = simd.add_pair_products(column, heads[r4, k], s4)
+            s5 = simd.add_pair_products(column, heads[r5, k], s5)
+        _store_bounds(s0, lengths[r0], terms, out, (0, panel * _PANEL))
+        _store_bounds(s1, lengths[r1], terms, out, (1, panel * _PANEL))
+        _store_bounds(s2, lengths[r2], terms, out, (2, panel * _PANEL))
+        _store_bounds(s3, lengths[r3], terms, out, (3, panel * _PANEL))
+        _store_bounds(s4, lengths[r4], terms, out, (4, panel * _PANEL))
+        _store_bounds(s5, lengths[r5], terms, out, (5, panel * _PANEL))
+
+
+@helper
+def _store_bounds(sums: Any, length: float, terms: Matrix, out: Matrix, at: Any) -> None:
+    products = simd.from_integers(sums) * simd.load(terms, (1, at[1]), _PANEL)
+    simd.store(out, at, simd.fma(products, length, simd.load(terms, (0, at[1]), _PANEL)))
 
 
 @helper
@@ -163,15 +177,16 @@ def _lowest(bounds: Matrix, i: int) -> float:
 
 
 @kernel
-def _improve(points: Any, rows: Any, among: Any, matches: Any, slack: float, bounds: Any) -> None:
-    vectors, heads, own_squares = points
-    centres, panels, squares, ids = among
+def _improve(points: Any, rows: Any, among: Any, matches: Any, bounds: Any) -> None:
+    vectors, heads, lengths = points
+    centres, panels, terms, ids = among
     labels, distances, runner_up = matches
     for first in range(0, len(rows), 6):
-        _six_bounds(heads, rows[first : first + 6], panels, squares, bounds)
+        _six_bounds(heads, lengths, rows[first : first + 6], panels, terms, bounds)
         for i in range(min(6, len(rows) - first)):
             row = rows[first + i]
-            label, best, second, own = labels[row], distances[row], runner_up[row], own_squares[row]
+            label, best, second = labels[row], distances[row], runner_up[row]
+            own = lengths[row] * lengths[row] * np.float32(1 - _ROUNDING)
             if label < 0:  # start from the most promising centre
                 lowest, at = _lowest(bounds, i), 0
                 while simd.least(simd.load(bounds, (i, at), _PANEL)) > lowest:
@@ -183,7 +198,7 @@ def _improve(points: Any, rows: Any, among: Any, matches: Any, slack: float, bou
                 best = _distance(vectors, row, centres, label)
             for at in range(0, bounds.shape[1], _PANEL):
                 values = simd.load(bounds, (i, at), _PANEL)
-                bits = simd.greater_bits(best * slack - own, values)
+                bits = simd.greater_bits(best - own, values)
                 while bits:
                     lane = at + simd.lowest_bit(bits)
                     bits &= bits - 1

@@ -10,8 +10,20 @@ from typing import Any
 from stbench.core.archive import Archive, read_archive, write_archive
 from stbench.core.stages import Arrays
 
-STAGES = ("guidance", "points", "features", "samples", "vocabularies", "signatures", "scores")
+STAGES = (
+    "synthetic",
+    "guidance",
+    "points",
+    "features",
+    "samples",
+    "vocabularies",
+    "signatures",
+    "scores",
+)
 _ENTRY_NAME = re.compile(r"[0-9a-f]{32}\.npz|\.[0-9a-f]{32}\.part\.npz")
+_SYNTHETIC_NAME = re.compile(
+    r"[0-9a-f]{16}/(lock|(subject\d+_[a-z]+_\d+|\.[0-9a-f]{32}\.part)\.(avi|xxh3))"
+)
 
 
 class LostEntry(Exception):
@@ -79,5 +91,16 @@ class Cache:
             return False
 
     def files(self, stage: str) -> list[Path]:
-        """The stage's entries, and what killed runs left of theirs."""
-        return [path for path in (self.root / stage).glob("*") if _ENTRY_NAME.fullmatch(path.name)]
+        """What stbench wrote for the stage, the drafts that killed runs left included."""
+        own = _SYNTHETIC_NAME if stage == "synthetic" else _ENTRY_NAME
+        folder = self.root / stage
+        paths = folder.glob("*/*" if stage == "synthetic" else "*")
+        return [p for p in paths if own.fullmatch(p.relative_to(folder).as_posix()) and p.is_file()]
+
+    def clear(self, stage: str) -> None:
+        files = self.files(stage)
+        for file in files:
+            file.unlink(missing_ok=True)
+        for folder in (*{file.parent for file in files}, self.root / stage):
+            with suppress(OSError):  # it holds something of the user's
+                folder.rmdir()

@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from stbench.core.archive import Archive
@@ -16,12 +15,12 @@ from stbench.core.points import Points
 from stbench.core.stages import Descriptor, Detector, Features
 from stbench.datasets.clips import Clip
 from stbench.experiment.cache import Cache, Entry
-from stbench.experiment.features import compact, described
+from stbench.experiment.features import footage_features
 from stbench.experiment.keys import code_version, content_digest, make_key
 from stbench.experiment.method import Method
 from stbench.experiment.workers import Task, Workers
 from stbench.guidance.guide import Guide
-from stbench.video import Resampling, check_readable, open_video
+from stbench.video import Resampling, Video, check_readable, open_video
 
 
 @dataclass(frozen=True)
@@ -51,17 +50,24 @@ class FeatureWriter:
     """Fills an entry part by part."""
 
     def __init__(self, archive: Archive) -> None:
-        self._archive, self._parts, self._count = archive, 0, 0
+        self._archive, self._parts, self._count, self._size = archive, 0, 0, None
 
     def add(self, features: Features) -> None:
-        self._archive.add({"positions": features[0], "vectors": features[1]}, f"{self._parts}/")
-        self._parts, self._count = self._parts + 1, self._count + len(features[1])
+        positions, vectors = features
+        self._archive.add({"positions": positions, "vectors": vectors}, f"{self._parts}/")
+        self._parts, self._count = self._parts + 1, self._count + len(vectors)
+        self._size = vectors.shape[1]
 
-    def finish(self, clip: dict[str, Any], work: dict[str, tuple[str, float]]) -> None:
+    def finish(self, video: Video, guide: Guide | None, work: dict[str, tuple[str, float]]) -> None:
         """`work` has a key for each step behind the entry, so that shared steps count once."""
-        self._archive.add_header(
-            {"parts": self._parts, "count": self._count, "clip": clip, "work": work}
-        )
+        clip = {
+            "frames": len(video),
+            "frames_kept": int(guide.kept.sum()) if guide else len(video),
+            "decoded_in_part": bool(video.decoded_in_part),
+            "without_kept_frame": bool(guide and guide.fell_back),
+        }
+        counts = {"parts": self._parts, "count": self._count, "size": self._size}
+        self._archive.add_header(counts | {"clip": clip, "work": work})
 
 
 def stored_features(entry: Entry) -> Iterator[Features]:
@@ -73,13 +79,20 @@ def stored_features(entry: Entry) -> Iterator[Features]:
 def clip_identities(clips: Sequence[Clip]) -> list[str]:
     """A key for each clip's pixels as they are on disk, whatever its name and labels."""
     paths = list(dict.fromkeys(clip.path for clip in clips))
-    digests = dict(zip(paths, _for_each_path(content_digest, paths), strict=True))
+    digests = dict(zip(paths, _in_threads(content_digest, paths), strict=True))
     return [make_key(digests[clip.path], clip.frames) for clip in clips]
 
 
-def _for_each_path(function: Any, paths: Sequence[Path]) -> list[Any]:
-    with ThreadPoolExecutor(4) as threads:
-        return list(threads.map(function, paths))
+def _in_threads(function: Any, *columns: Any) -> list[Any]:
+    threads = ThreadPoolExecutor(4)
+    try:
+        return list(threads.map(function, *columns))
+    finally:
+        threads.shutdown(cancel_futures=True)
+
+
+def _start(clip: Clip) -> int:
+    return clip.frames[0] if clip.frames else 0
 
 
 @dataclass(frozen=True)
@@ -116,7 +129,10 @@ def extract_features(
         entries.append([features for features, _ in plan])
         if wanted := {features: how for features, how in plan if not cache.has(features)}:
             jobs[guide] = _Job(clip, resampling, method.guidance, guide, wanted, cache)
-    _for_each_path(check_readable, list(dict.fromkeys(job.clip.path for job in jobs.values())))
+    last_starts = {
+        clip.path: clip.frames for clip in sorted((j.clip for j in jobs.values()), key=_start)
+    }
+    _in_threads(check_readable, last_starts.keys(), last_starts.values())
     workers.run("features", [Task(str(j.clip.path), partial(_extract, j)) for j in jobs.values()])
     return [Extracted.read(clip_entries) for clip_entries in entries]
 
@@ -126,7 +142,7 @@ def _extract(job: _Job) -> None:
     decode = partial(open_video, clip.path, job.resampling, clip.frames, clip.flipped)
     video = decode()
     work = {"decode": ("decode", time.thread_time() - started)}
-    footage, frames_kept, fell_back = Footage(video), video.shape[0], False
+    footage, guide = Footage(video), None
     if job.guidance is not None:
         if not job.cache.has(job.guide):
             started = time.thread_time()
@@ -135,25 +151,19 @@ def _extract(job: _Job) -> None:
         guide = Guide.from_arrays(job.guide.arrays())
         work["guidance"] = ("guidance", job.guide.header()["seconds"])
         footage = Footage(video, guide.masks, guide.kept)
-        frames_kept, fell_back = int(guide.kept.sum()), bool(guide.fell_back)
-    summary = {
-        "frames": video.shape[0],
-        "frames_kept": frames_kept,
-        "decoded_in_part": bool(video.decoded_in_part),
-        "without_kept_frame": fell_back,
-    }
     detectors = {points: detector for points, detector, _ in job.wanted.values()}
     found = {entry: _detect(footage, d, entry, job.cache) for entry, d in detectors.items()}
     requests = [(found[points][0], descriptor) for points, _, descriptor in job.wanted.values()]
     with ExitStack() as stack:
         writers = [FeatureWriter(stack.enter_context(entry.writing())) for entry in job.wanted]
         seconds, started = [0.0] * len(writers), time.thread_time()
-        for index, points, vectors in described(footage, requests):
-            writers[index].add(compact(points, vectors, video.shape, requests[index][1].byte_scale))
-            seconds[index] -= started - (started := time.thread_time())
+        for index, features in footage_features(footage, requests):
+            writers[index].add(features)
+            seconds[index] += time.thread_time() - started
+            started = time.thread_time()
         for writer, spent, (entry, how) in zip(writers, seconds, job.wanted.items(), strict=True):
             own = {how[0].key: ("detect", found[how[0]][1]), entry.key: ("describe", spent)}
-            writer.finish(summary, work | own)
+            writer.finish(video, guide, work | own)
 
 
 def _detect(

@@ -1,15 +1,18 @@
 """From footage to the features that encoders take, in bounded memory."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from stbench.core.footage import Footage
+from stbench.core.footage import Footage, Frames
 from stbench.core.points import Points, shifted
 from stbench.core.stages import Descriptor, Features
 from stbench.experiment.method import Channel
+from stbench.guidance.guide import Guide
+from stbench.video import Resampling, Video, open_video
 
 _BATCH_VALUES = 12_000_000
 
@@ -32,12 +35,16 @@ def described(
                 yield index, batch, descriptor(stretch, shifted(batch, -stretch.start))
 
 
-def compact(
+def relative_positions(points: Points, shape: tuple[int, ...]) -> NDArray[np.float32]:
+    centres = np.stack([points["t"], points["y"], points["x"]], 1) + 0.5
+    return (centres / shape).astype(np.float32)
+
+
+def _compact(
     points: Points, vectors: NDArray[np.float32], shape: tuple[int, ...], byte_scale: float | None
 ) -> Features:
     """Features as they are stored."""
-    centres = np.stack([points["t"], points["y"], points["x"]], 1) + 0.5
-    positions = (centres / shape).astype(np.float32)
+    positions = relative_positions(points, shape)
     if byte_scale is None:
         return positions, vectors.astype(np.float16)
     scaled = vectors * np.float32(byte_scale)
@@ -53,3 +60,42 @@ def channel_view(channel: Channel, parts: Iterable[Features]) -> Iterator[Featur
             opposite = positions.copy()
             opposite[:, 2] = 1 - positions[:, 2]
             yield opposite, descriptor.mirror(vectors)
+
+
+def random_rows(parts: Iterable[Features], total: int, count: int, seed: int) -> Features:
+    """`count` of the `total` features in `parts`, which need not fit in memory together."""
+    chosen = np.sort(np.random.default_rng(seed).choice(total, count, replace=False))
+    drawn, seen = [], 0
+    for positions, vectors in parts:
+        first, last = np.searchsorted(chosen, [seen, seen + len(vectors)])
+        drawn.append((positions[chosen[first:last] - seen], vectors[chosen[first:last] - seen]))
+        seen += len(vectors)
+    positions, vectors = map(np.concatenate, zip(*drawn, strict=True))
+    return positions, vectors
+
+
+def guided_footage(
+    path: Path, resampling: Resampling, guidance: Callable[[Frames], Guide] | None
+) -> tuple[Video, Footage]:
+    """A whole video, ready for detectors."""
+    video = open_video(path, resampling)
+    if guidance is None:
+        return video, Footage(video)
+    guide = guidance(open_video(path, resampling, colour=True))
+    return video, Footage(video, guide.masks, guide.kept)
+
+
+def channel_points(footage: Footage, channels: Sequence[Channel]) -> list[Points]:
+    """Each channel's points, found once for all the channels that share a detector."""
+    found = {
+        detector: detector(footage) for detector in dict.fromkeys(c.detector for c in channels)
+    }
+    return [found[channel.detector] for channel in channels]
+
+
+def footage_features(
+    footage: Footage, requests: Sequence[tuple[Points, Descriptor]]
+) -> Iterator[tuple[int, Features]]:
+    """As `described`, in the stored form."""
+    for index, points, vectors in described(footage, requests):
+        yield index, _compact(points, vectors, footage.shape, requests[index][1].byte_scale)

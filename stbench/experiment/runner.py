@@ -12,6 +12,7 @@ from stbench.errors import StbenchError
 from stbench.experiment.cache import Cache, LostEntry
 from stbench.experiment.classification import classify_folds
 from stbench.experiment.extraction import Extracted, clip_identities, extract_features
+from stbench.experiment.imported import import_features
 from stbench.experiment.method import Method
 from stbench.experiment.protocol import Block, vocabulary_blocks, without_leaks
 from stbench.experiment.signatures import Signatures, encode_clips
@@ -35,6 +36,13 @@ class Experiment:
     cache_dir: Path
     parallelism: Parallelism
     imported: Path | None = None  # features from another program, in place of the method's own
+
+    def __post_init__(self) -> None:
+        channels = self.method.channels
+        if self.imported and (self.method.guidance or len(channels) > 1 or channels[0].mirrored):
+            raise StbenchError(
+                "features= needs a method of one channel and no guidance: method=bow"
+            )
 
 
 @dataclass(frozen=True)
@@ -65,9 +73,9 @@ class Stages:
     def _extract(self) -> list[Extracted]:
         experiment, clips = self.experiment, self.dataset.clips
         if experiment.imported is not None:
-            from stbench.experiment.imported import import_features
-
-            return import_features(clips, experiment.imported, self.cache, self.workers)
+            return import_features(
+                clips, self.identities, experiment.imported, self.cache, self.workers
+            )
         return extract_features(
             clips,
             self.identities,

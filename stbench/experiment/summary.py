@@ -31,7 +31,7 @@ def summarise(
 ) -> dict[str, Any]:
     indices = [index for fold in dataset.folds for index in fold.test]
     truth = class_table(dataset)[indices]
-    results = [
+    results: list[dict[str, Any]] = [
         {"size": size, "words": _words(vocabularies, step)}
         | _size_result(truth, outcome, dataset.multilabel)
         for step, (size, outcome) in enumerate(zip(sizes, outcomes, strict=True))

@@ -10,7 +10,7 @@ import numpy as np
 from stbench.core.stages import Arrays, Encoder
 from stbench.experiment.cache import Cache, Entry
 from stbench.experiment.extraction import stored_features
-from stbench.experiment.features import channel_view
+from stbench.experiment.features import channel_view, random_rows
 from stbench.experiment.keys import code_version, derived_seed, make_key
 from stbench.experiment.method import Channel
 from stbench.experiment.workers import Task, Workers
@@ -76,15 +76,10 @@ def _draw_sample(
     seed: int,
     out: Entry,
 ) -> None:
-    rng = np.random.default_rng(derived_seed(seed, "sample"))
-    chosen = np.sort(rng.choice(total, count, replace=False))
-    drawn, seen = [], 0
-    for entry, _ in features:
-        for positions, vectors in channel_view(channel, stored_features(entry)):
-            first, last = np.searchsorted(chosen, [seen, seen + len(vectors)])
-            drawn.append((positions[chosen[first:last] - seen], vectors[chosen[first:last] - seen]))
-            seen += len(vectors)
-    positions, vectors = map(np.concatenate, zip(*drawn, strict=True))
+    parts = (
+        part for entry, _ in features for part in channel_view(channel, stored_features(entry))
+    )
+    positions, vectors = random_rows(parts, total, count, derived_seed(seed, "sample"))
     out.write({"positions": positions, "vectors": vectors})
 
 

@@ -6,11 +6,11 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import joblib
@@ -25,10 +25,8 @@ from stbench.experiment.resources import default_worker_count
 
 
 class Task(NamedTuple):
-    """A call that leaves its result in the cache."""
-
     name: str  # what to tell the user if it dies
-    call: Callable[[], None]
+    call: Callable[[], Any]
     weight: float = 1  # its share of the stage's time
 
 
@@ -48,6 +46,10 @@ class Parallelism:
     @property
     def workers(self) -> int:
         return self.n_jobs if self.n_jobs and self.n_jobs > 0 else default_worker_count()
+
+    def for_tasks(self, count: int) -> "Parallelism":
+        """No more workers than tasks; a single task runs in this process."""
+        return replace(self, n_jobs=min(self.workers, count))
 
 
 @cache
@@ -96,18 +98,21 @@ class Workers:
             )
         self._started = True
 
-    def run(self, stage: str, tasks: Sequence[Task]) -> None:
+    def run(self, stage: str, tasks: Sequence[Task]) -> list[Any]:
+        """The tasks' results, in order."""
+        results: list[Any] = [None] * len(tasks)
         if not tasks:
-            return
+            return results
         if not self._started:
             self._start()
         layout = "{desc:<11}{percentage:3.0f}%|{bar}| {elapsed}, {remaining} left"
         total = sum(task.weight for task in tasks)
-        calls = (joblib.delayed(_perform)(task, self._notes) for task in tasks)
+        calls = (joblib.delayed(_perform)(i, task, self._notes) for i, task in enumerate(tasks))
         with tqdm(desc=stage, total=total, bar_format=layout, smoothing=0, mininterval=0.5) as bar:
             try:
-                for weight in joblib.Parallel(return_as="generator_unordered")(calls):
-                    bar.update(min(weight, total - bar.n))
+                for i, result in joblib.Parallel(return_as="generator_unordered")(calls):
+                    results[i] = result
+                    bar.update(min(tasks[i].weight, total - bar.n))
             except TerminatedWorkerError as error:
                 notes = sorted(self._notes.iterdir()) if self._notes else []
                 names = " or ".join(os.fsdecode(note.read_bytes()) for note in notes)
@@ -115,6 +120,7 @@ class Workers:
                     f"a worker was killed, most likely for lack of memory, while on "
                     f"{names or stage}. Lower n_jobs or dataset.scale; finished work is kept."
                 ) from error
+        return results
 
 
 def _serve(parent: int) -> None:
@@ -131,14 +137,14 @@ def _serve(parent: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _perform(task: Task, notes: Path | None) -> float:
+def _perform(number: int, task: Task, notes: Path | None) -> tuple[int, Any]:
     note = notes / str(os.getpid()) if notes else None  # a killed worker cannot say what it was on
     if note:
         with suppress(OSError):
             note.write_bytes(os.fsencode(task.name))
     try:
         with one_thread():
-            task.call()
+            return number, task.call()
     except MemoryError as error:
         raise StbenchError(
             f"out of memory on {task.name}. Lower n_jobs or dataset.scale."
@@ -146,4 +152,3 @@ def _perform(task: Task, notes: Path | None) -> float:
     finally:
         if note:
             note.unlink(missing_ok=True)
-    return task.weight

@@ -1,0 +1,1 @@
+"""Feature files that other programs read and write: .npz, CSV and STIP text."""
