@@ -5,4 +5,4 @@ method:
     local:
       detector: ${detector}
       descriptor: ${descriptor}
-      encoder: ${encoding}
+      encoder: ${oc.select:pca,${encoding}}  # descriptor=cuboid puts PCA in front

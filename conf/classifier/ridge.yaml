@@ -1,0 +1,2 @@
+_target_: stbench.classifiers.ridge.Ridge
+cost: 100

@@ -1,0 +1,5 @@
+defaults:
+  - _cells
+  - _self_
+
+_target_: stbench.descriptors.cells.Hog

@@ -1,0 +1,5 @@
+defaults:
+  - hof
+  - _self_
+
+_target_: stbench.descriptors.cells.HogHof

@@ -1,0 +1,3 @@
+defaults:
+  - hof
+  - _tracks

@@ -1,0 +1,3 @@
+defaults:
+  - hog
+  - _tracks

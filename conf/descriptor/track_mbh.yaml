@@ -1,0 +1,3 @@
+defaults:
+  - mbh
+  - _tracks

@@ -1,0 +1,6 @@
+defaults:
+  - _grid
+  - bow@encoder
+  - _self_
+
+norm: 1

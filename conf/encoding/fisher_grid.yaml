@@ -1,0 +1,6 @@
+defaults:
+  - _grid
+  - fisher@encoder
+  - _self_
+
+norm: 2

@@ -1,0 +1,3 @@
+defaults:
+  - _steady
+  - dis@flow

@@ -1,0 +1,73 @@
+"""Principal components, and an encoder that applies them ahead of another."""
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
+
+from stbench.core.checks import check_integer
+from stbench.core.stages import Arrays, Features
+from stbench.encoding.wrapper import Signer, Wrapper
+
+BATCH = 1024  # vectors whose intermediates stay in the cache
+
+_controller = cache(ThreadpoolController)
+
+
+def one_blas_thread() -> AbstractContextManager[Any]:
+    """BLAS rounds differently with each number of threads."""
+    return _controller().limit(limits=1, user_api="blas")
+
+
+def principal_axes(
+    vectors: NDArray[Any], count: int
+) -> tuple[NDArray[np.float32], NDArray[np.float32], NDArray[np.float32]]:
+    """The mean, the first `count` axes as columns, and the variance along each."""
+    size = vectors.shape[1]
+    mean = vectors.mean(0, dtype=np.float64).astype(np.float32)
+    scatter = np.zeros((size, size))
+    with one_blas_thread():
+        for start in range(0, len(vectors), BATCH):
+            centred = vectors[start : start + BATCH].astype(np.float32) - mean
+            scatter += centred.T @ centred
+        variances, axes = np.linalg.eigh(scatter / len(vectors))
+    variances, axes = variances[::-1][:count], axes[:, ::-1][:, :count]
+    return mean, np.ascontiguousarray(axes, np.float32), variances.clip(0).astype(np.float32)
+
+
+def project(
+    vectors: NDArray[Any], mean: NDArray[np.float32], axes: NDArray[np.float32]
+) -> NDArray[np.float32]:
+    out = np.empty((len(vectors), axes.shape[1]), np.float32)
+    with one_blas_thread():
+        for start in range(0, len(vectors), BATCH):
+            rows = slice(start, start + BATCH)
+            np.matmul(vectors[rows].astype(np.float32) - mean, axes, out=out[rows])
+    return out
+
+
+@dataclass(frozen=True)
+class Reduced(Wrapper):
+    """An encoder that gets each vector's first `components` principal coordinates."""
+
+    components: int
+
+    def __post_init__(self) -> None:
+        check_integer("pca.components", self.components)
+
+    def learner(self, sample: Features) -> Callable[[int, int], Arrays]:
+        positions, vectors = sample
+        mean, axes, _ = principal_axes(vectors, self.components)
+        learn = self.encoder.learner((positions, project(vectors, mean, axes)))
+        return lambda words, seed: learn(words, seed) | {"pca_mean": mean, "pca_axes": axes}
+
+    def signer(self, codebooks: Sequence[Arrays]) -> Signer:
+        # The codebooks of one call come from one sample, so they have the same axes.
+        mean, axes = codebooks[0]["pca_mean"], codebooks[0]["pca_axes"]
+        sign = self.encoder.signer(codebooks)
+        return lambda parts: sign((at, project(vectors, mean, axes)) for at, vectors in parts)
