@@ -18,7 +18,8 @@ _PRESETS = {
     "fast": cv2.DISOPTICAL_FLOW_PRESET_FAST,
     "medium": cv2.DISOPTICAL_FLOW_PRESET_MEDIUM,
 }
-_SHORTEST_SIDE = 48  # on less, OpenCV refuses the frame, changes its own settings, or crashes
+# Frames are padded to this size. On less, OpenCV may refuse them, or change its own settings.
+_LEAST_HEIGHT, _LEAST_WIDTH = 48, 96
 
 
 class Flow(Protocol):
@@ -40,7 +41,7 @@ class Dis:
 
     def __call__(self, stretch: Stretch) -> Field:
         _, height, width = stretch.frames.shape
-        below, right = max(_SHORTEST_SIDE - height, 0), max(_SHORTEST_SIDE - width, 0)
+        below, right = max(_LEAST_HEIGHT - height, 0), max(_LEAST_WIDTH - width, 0)
         frames = (
             cv2.copyMakeBorder(as_bytes(frame), 0, below, 0, right, cv2.BORDER_REPLICATE)
             for frame in stretch.frames

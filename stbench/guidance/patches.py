@@ -35,7 +35,7 @@ def distinctness(image: Floats, chosen: NDArray[np.bool_]) -> Floats:
     weights, scores = np.zeros((2, *padded.shape), np.float32)
     inside = np.s_[_EDGE : _EDGE + height, _EDGE : _EDGE + width]
     weights[inside] = chosen
-    axes, offsets = _principal_axes(padded, means, weights, int(chosen.sum()))
+    axes, offsets = _principal_axes(padded, means, weights, int(np.count_nonzero(chosen)))
     _project(padded, means, axes, offsets, height, aligned_empty((_PARTS[-1], _WIDE)), scores)
     return scores[inside]
 
@@ -48,8 +48,8 @@ def _principal_axes(
     room, sums = aligned_empty((_PARTS[-1], _BATCH)), np.zeros(_PARTS[1], np.float32)
     products = np.zeros_like(axes)
     _moments(padded, means, weights, room, sums, products)
-    products[0] -= np.outer(sums, sums / count)  # mirror images cancel the odd part's mean
-    for part, size in enumerate(np.diff(_PARTS)):
+    products[0] -= sums[:, None] * (sums / count)  # mirror images cancel the odd part's mean
+    for part, size in enumerate((_PARTS[1], _PARTS[2] - _PARTS[1])):
         axes[part, :size, :size] = lapack.ssyevd(products[part, :size, :size], lower=1)[1]
     offsets = np.zeros(axes.shape[:2], np.float32)
     offsets[0] = -(sums / count) @ axes[0]

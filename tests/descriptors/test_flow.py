@@ -8,7 +8,7 @@ from sgsh_scenes import configured, moved, texture
 
 from stbench.core.footage import Stretch
 from stbench.errors import StbenchError
-from stbench.video.reading import read_video
+from stbench.video import read_video
 
 
 @pytest.fixture(scope="module", params=["brox", "dis"])
@@ -55,6 +55,13 @@ def test_a_field_depends_on_its_two_frames_alone(flow):
     whole = flow(Stretch(frames))
     for t in range(3):
         np.testing.assert_array_equal(flow(Stretch(frames[t : t + 2], t))[0], whole[t])
+
+
+@pytest.mark.parametrize("preset", ["fast", "ultrafast"])
+def test_dis_keeps_its_settings_on_small_frames(preset):
+    flow = configured("flow/dis", preset=preset)
+    frames = np.random.default_rng(0).integers(0, 256, (3, 48, 90), np.uint8)
+    np.testing.assert_array_equal(flow(Stretch(frames))[1], flow(Stretch(frames[1:]))[0])
 
 
 def test_floats_give_the_flow_of_their_bytes(flow):

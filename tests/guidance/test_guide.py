@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sgsh_scenes import configured, lawn
 
 from stbench.guidance.guide import Guidance, Guide
-from stbench.video.reading import open_video
+from stbench.video import open_video
 
 GUIDANCE = configured("guidance/saliency")
 AS_GIVEN = Guidance(lambda frames: frames, 0.2, 0.5)

@@ -10,7 +10,7 @@ from stbench.guidance.holes import fill_holes
 from stbench.guidance.margolin import pattern_and_colour
 from stbench.guidance.patches import distinctness
 from stbench.guidance.superpixels import superpixels
-from stbench.video.reading import open_video
+from stbench.video import open_video
 
 SALIENCY = configured("guidance/saliency").saliency
 
