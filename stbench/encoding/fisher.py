@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from stbench.core.checks import check_choice, check_flag, check_integer, checked_list
 from stbench.core.stages import Arrays, Features
-from stbench.encoding.mixture import Matrix, Mixture, fit_mixture, split_moments
+from stbench.encoding.mixture import Mixture, fit_mixture, split_moments
 from stbench.encoding.pca import principal_axes, project
+from stbench.encoding.product import Matrix
 from stbench.encoding.wrapper import Signer
 from stbench.errors import StbenchError
 

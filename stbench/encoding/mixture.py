@@ -5,10 +5,8 @@ from numpy.typing import NDArray
 
 from stbench.core import simd
 from stbench.core.compiled import kernel
-from stbench.core.simd import LANES
-from stbench.encoding.pca import BATCH, one_blas_thread
-
-Matrix = NDArray[np.float32]
+from stbench.core.simd import LANES, aligned_empty
+from stbench.encoding.product import BATCH, Matrix, multiply, widened
 
 VARIANCE_FLOOR = 0.01  # repeated vectors would otherwise draw a Gaussian to a point
 _NEGLIGIBLE = 9.0  # Gaussians less likely than the best by a factor of e to this power get nothing
@@ -19,26 +17,30 @@ _MOST_ROUNDS = 100
 class Mixture:
     def __init__(self, weights: Matrix, means: Matrix, variances: Matrix) -> None:
         self.weights, self.means, self.variances = weights, means, variances
-        count, size = means.shape
-        # A log-density is linear in (x, x², 1). Both sides are padded to whole registers.
-        self._terms = np.zeros((_padded(2 * size + 1), _padded(count)), np.float32)
-        self._terms[:size, :count] = (means / variances).T
-        self._terms[size : 2 * size, :count] = -0.5 / variances.T
         spread = (means**2 / variances + np.log(2 * np.pi * variances)).sum(1)
-        self._terms[2 * size] = -1e30
-        self._terms[2 * size, :count] = np.log(weights) - spread / 2
+        # A log-density is linear in (x, x², 1). Gaussians added as padding claim nothing.
+        terms = np.c_[means / variances, -0.5 / variances, np.log(weights) - spread / 2]
+        self._terms = widened(terms.T)
+        self._terms[-1, len(weights) :] = -1e30
 
     def moments(self, vectors: Matrix) -> tuple[NDArray[np.float64], float]:
         """For each Gaussian, the sum of its posterior times (x, x², 1); and the log-likelihood."""
-        count, size = self.means.shape
-        powers = np.zeros((min(BATCH, len(vectors)), len(self._terms)), np.float32)
-        sums, log_likelihood = np.zeros((count, len(self._terms))), 0.0
-        with one_blas_thread():
-            for start in range(0, len(vectors), BATCH):
-                batch = powers[: len(vectors) - start]
-                _fill_powers(vectors[start : start + BATCH], batch)
-                log_likelihood += _add_by_posterior(batch, batch @ self._terms, sums)
-        return sums[:, : 2 * size + 1], log_likelihood
+        terms, columns = self._terms.shape
+        powers, densities = (
+            aligned_empty((BATCH, terms + -terms % LANES)),
+            aligned_empty((BATCH, columns)),
+        )
+        powers[:] = 0
+        added = aligned_empty((len(self.weights), powers.shape[1]))
+        sums, log_likelihood = np.zeros(added.shape), 0.0
+        for start in range(0, len(vectors), BATCH):
+            batch = powers[: len(vectors) - start]
+            _fill_powers(vectors[start : start + BATCH], batch)
+            multiply(batch, self._terms, densities)
+            added[:] = 0
+            log_likelihood += _add_by_posterior(batch, densities, added)
+            sums += added
+        return sums[:, :terms], log_likelihood
 
 
 def split_moments(moments: NDArray[np.float64]) -> list[NDArray[np.float64]]:
@@ -66,10 +68,6 @@ def fit_mixture(vectors: Matrix, count: int, seed: int) -> tuple[Mixture, float]
     return mixture, error
 
 
-def _padded(count: int) -> int:
-    return -(-count // LANES) * LANES
-
-
 @kernel
 def _fill_powers(vectors: Matrix, powers: Matrix) -> None:
     size = vectors.shape[1]
@@ -82,11 +80,10 @@ def _fill_powers(vectors: Matrix, powers: Matrix) -> None:
 
 
 @kernel
-def _add_by_posterior(powers: Matrix, densities: Matrix, sums: NDArray[np.float64]) -> float:
+def _add_by_posterior(powers: Matrix, densities: Matrix, added: Matrix) -> float:
     """Few Gaussians claim any one vector, so only those get an exponential and a sum."""
     count = densities.shape[1]
     near, shares = np.empty(count, np.int64), np.empty(count, np.float32)
-    added = np.zeros(sums.shape, np.float32)
     log_likelihood = 0.0
     for n in range(len(powers)):
         highest = simd.load(densities, (n, 0), LANES)
@@ -107,7 +104,4 @@ def _add_by_posterior(powers: Matrix, densities: Matrix, sums: NDArray[np.float6
             for i in range(0, powers.shape[1], LANES):
                 values = simd.load(powers, (n, i), LANES)
                 simd.store(added, (k, i), simd.fma(values, share, simd.load(added, (k, i), LANES)))
-    for k in range(len(sums)):
-        for i in range(sums.shape[1]):
-            sums[k, i] += added[k, i]
     return log_likelihood

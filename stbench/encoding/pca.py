@@ -1,53 +1,45 @@
 """Principal components, and an encoder that applies them ahead of another."""
 
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import threadpool_limits
 
 from stbench.core.checks import check_integer
+from stbench.core.simd import aligned_empty
 from stbench.core.stages import Arrays, Features
+from stbench.encoding.product import BATCH, Matrix, multiply, widened
 from stbench.encoding.wrapper import Signer, Wrapper
 
-BATCH = 1024  # vectors whose intermediates stay in the cache
-
-_controller = cache(ThreadpoolController)
+_SCATTERED = 1024  # vectors summed in float32 at a time
 
 
-def one_blas_thread() -> AbstractContextManager[Any]:
-    """BLAS rounds differently with each number of threads."""
-    return _controller().limit(limits=1, user_api="blas")
-
-
-def principal_axes(
-    vectors: NDArray[Any], count: int
-) -> tuple[NDArray[np.float32], NDArray[np.float32], NDArray[np.float32]]:
+def principal_axes(vectors: NDArray[Any], count: int) -> tuple[Matrix, Matrix, Matrix]:
     """The mean, the first `count` axes as columns, and the variance along each."""
     size = vectors.shape[1]
     mean = vectors.mean(0, dtype=np.float64).astype(np.float32)
     scatter = np.zeros((size, size))
-    with one_blas_thread():
-        for start in range(0, len(vectors), BATCH):
-            centred = vectors[start : start + BATCH].astype(np.float32) - mean
+    with threadpool_limits(1):  # BLAS rounds differently with each number of threads
+        for start in range(0, len(vectors), _SCATTERED):
+            centred = vectors[start : start + _SCATTERED].astype(np.float32) - mean
             scatter += centred.T @ centred
         variances, axes = np.linalg.eigh(scatter / len(vectors))
     variances, axes = variances[::-1][:count], axes[:, ::-1][:, :count]
     return mean, np.ascontiguousarray(axes, np.float32), variances.clip(0).astype(np.float32)
 
 
-def project(
-    vectors: NDArray[Any], mean: NDArray[np.float32], axes: NDArray[np.float32]
-) -> NDArray[np.float32]:
-    out = np.empty((len(vectors), axes.shape[1]), np.float32)
-    with one_blas_thread():
-        for start in range(0, len(vectors), BATCH):
-            rows = slice(start, start + BATCH)
-            np.matmul(vectors[rows].astype(np.float32) - mean, axes, out=out[rows])
+def project(vectors: NDArray[Any], mean: Matrix, axes: Matrix) -> Matrix:
+    out, matrix = np.empty((len(vectors), axes.shape[1]), np.float32), widened(axes)
+    centred, products = (aligned_empty((BATCH, size)) for size in matrix.shape)
+    for start in range(0, len(vectors), BATCH):
+        batch = centred[: len(vectors) - start]
+        batch[:] = vectors[start : start + BATCH]
+        batch -= mean
+        multiply(batch, matrix, products)
+        out[start : start + BATCH] = products[: len(batch), : axes.shape[1]]
     return out
 
 
