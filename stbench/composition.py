@@ -10,6 +10,7 @@ from typing import Any
 import platformdirs
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra._internal.utils import create_config_search_path
+from hydra.core.config_search_path import SearchPathQuery
 from hydra.core.utils import setup_globals
 from hydra.errors import HydraException, InstantiationException
 from hydra.types import RunMode
@@ -58,7 +59,8 @@ def load_config(overrides: Sequence[str], config_dirs: Sequence[str | Path] = ()
     setup_globals()
     search_path = create_config_search_path(str(CONF))
     for folder in config_dirs:
-        search_path.append("command-line", f"file://{Path(folder).absolute()}")
+        address = f"file://{Path(folder).absolute()}"
+        search_path.prepend("command-line", address, SearchPathQuery(provider="schema"))
     with config_errors():
         config = ConfigLoaderImpl(search_path).load_configuration(
             "config", list(overrides), RunMode.RUN, from_shell=False

@@ -17,7 +17,7 @@ from stbench.core.compiled import kernel
 
 T = TypeVar("T")
 
-_SUMS = 12 * simd.LANES
+_MANY, _MORE = 8 * simd.LANES, 4 * simd.LANES  # twelve registers of independent sums
 
 
 @dataclass(frozen=True)
@@ -78,18 +78,19 @@ def joined_clips(data: Path, dataset: str, count: int, width: int, height: int) 
 
 @kernel
 def _multiply_add(values: NDArray[np.float32], rounds: int) -> None:
-    sums = simd.load(values, 0, _SUMS)
+    many, more = simd.load(values, 0, _MANY), simd.load(values, _MANY, _MORE)
     for _ in range(rounds):
-        sums = simd.fma(sums, values[0], values[1])
-    simd.store(values, 0, sums)
+        many, more = simd.fma(many, values[0], values[1]), simd.fma(more, values[0], values[1])
+    simd.store(values, 0, many)
+    simd.store(values, _MANY, more)
 
 
 @cache
 def multiply_add_rate() -> float:
     """float32 multiply-adds a second on one core, with nothing but registers."""
     rounds = 50_000_000
-    seconds, _ = timed(lambda: _multiply_add(np.full(_SUMS, 0.5, np.float32), rounds), 3)
-    return _SUMS * rounds / seconds
+    seconds, _ = timed(lambda: _multiply_add(np.full(_MANY + _MORE, 0.5, np.float32), rounds), 3)
+    return (_MANY + _MORE) * rounds / seconds
 
 
 def share_of_peak(multiply_adds: float, seconds: float) -> str:

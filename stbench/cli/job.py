@@ -30,7 +30,7 @@ def run_job(config: DictConfig) -> None:
             _run(config, hydra, folder)
     except StbenchError as error:
         if hydra.mode != RunMode.MULTIRUN:
-            raise
+            raise SystemExit(error) from None  # Hydra would add a line of its own to an exception
         # Hydra goes on with the sweep, and raises the first failure at its end.
         job = f"job {hydra.job.num} ({' '.join(hydra.overrides.task)})"
         print(f"stbench: {job}: {error}", file=sys.stderr)

@@ -53,4 +53,9 @@ def main(arguments: Namespace) -> None:
         patch.dict(os.environ, HYDRA_FULL_ERROR="1"),
         config_errors(),
     ):
-        hydra.main(str(CONF), "config", version_base="1.3")(_job)()
+        try:
+            hydra.main(str(CONF), "config", version_base="1.3")(_job)()
+        except SystemExit as stop:
+            if isinstance(stop.args[0], StbenchError):
+                raise stop.args[0] from None
+            raise

@@ -4,6 +4,7 @@ A filter computes only `region`, three slices of its input. Each value is the sa
 region, which is what lets a long clip be processed in pieces.
 """
 
+import math
 from functools import cache
 from typing import Any
 
@@ -19,6 +20,7 @@ Region = tuple[slice, ...]
 
 _ROWS = 8  # independent sums that keep both multiply-add units busy
 _WIDE = _ROWS * LANES
+_LINE = 16  # floats in a cache line
 CACHED_VOXELS = 80_000  # an intermediate of this size stays in the L2 cache
 
 
@@ -42,9 +44,22 @@ def within(region: Region, outer: Region) -> Region:
     return tuple(slice(s.start - o.start, s.stop - o.start) for s, o in sides)
 
 
-def empty_by_rows(shape: tuple[int, ...]) -> Volume:
-    """A volume stored as (y, t, x), so that filters along time read memory in order."""
-    return aligned_empty((shape[1], shape[0], shape[2])).swapaxes(0, 1)
+class Scratch:
+    """Named buffers to use again: the system takes longer to clear new memory than to filter it."""
+
+    def __init__(self) -> None:
+        self._buffers: dict[str, Volume] = {}
+
+    def volume(self, name: str, shape: tuple[int, ...]) -> Volume:
+        size = math.prod(shape)
+        if len(self._buffers.get(name, ())) <= size:
+            self._buffers.pop(name, None)
+            self._buffers[name] = aligned_empty((2 * size + 1,))  # untouched pages cost nothing
+        return self._buffers[name][:size].reshape(shape)
+
+    def by_rows(self, name: str, shape: tuple[int, ...]) -> Volume:
+        """A volume stored as (y, t, x), so that filters along time read memory in order."""
+        return self.volume(name, (shape[1], shape[0], shape[2])).swapaxes(0, 1)
 
 
 def radius(scale: float) -> int:
@@ -69,13 +84,12 @@ def blur(
     _, taller, wider = grown(region, (0, margin, margin), volume.shape)
     source = volume[frames, taller, wider]
     top, left = rows.start - taller.start - margin, columns.start - wider.start - margin
-    batch = max(CACHED_VOXELS // (2 * source.shape[1] * source.shape[2]), 1)
+    is_ready = source.dtype == np.float32 and source.strides[2] == 4 and source.flags.writeable
+    batch = len(out) if is_ready else CACHED_VOXELS // (source.shape[1] * source.shape[2])
+    batch = max(batch, 1)
+    down = taps / np.float32(255) if source.dtype == np.uint8 else taps
     for t in range(0, len(out), batch):
-        part, down = source[t : t + batch], taps
-        if part.dtype == np.uint8:
-            part, down = part.astype(np.float32), taps / np.float32(255)
-        elif part.strides[2] != 4 or not part.flags.writeable:
-            part = np.array(part, order="C")
+        part = source if is_ready else np.array(source[t : t + batch], np.float32, order="C")
         _filter_planes(part, down, taps, top, left, out[t : t + batch])
     return out
 
@@ -85,18 +99,17 @@ def smooth_in_time(
 ) -> Volume:
     """Each pixel smoothed by a Gaussian of `tau` frames."""
     frames, rows, columns = region = region or whole(volume)
-    out = empty_by_rows(extent(region)) if out is None else out
+    out = Scratch().by_rows("out", extent(region)) if out is None else out
     source = volume[:, rows, columns].swapaxes(0, 1)
     _filter_down(source, gaussian(tau), frames.start - radius(tau), out.swapaxes(0, 1))
     return out
 
 
 def energy_in_time(
-    volume: Volume, taps: NDArray[np.complex128], lead: int, region: Region
+    volume: Volume, taps: NDArray[np.complex128], lead: int, region: Region, out: Volume
 ) -> Volume:
     """|sum over k of taps[k] * volume[t + k - lead]|², at each voxel."""
     frames, rows, columns = region
-    out = empty_by_rows(extent(region))
     even, odd = taps.real.astype(np.float32), taps.imag.astype(np.float32)
     used = np.flatnonzero(np.abs(even) > 1e-12)  # the asymmetric filter's even part is shorter
     source = volume[:, rows, columns].swapaxes(0, 1)
@@ -105,7 +118,8 @@ def energy_in_time(
 
 
 # The kernels copy a strip one register wide into a buffer, with its borders. There a filter is a
-# plain sum of aligned loads from the L1 cache, whatever the volume's strides.
+# plain sum of aligned loads from the L1 cache, whatever the volume's strides. The processor cannot
+# foresee that order of access, so the kernels fetch the next plane while they work on this one.
 
 
 @helper
@@ -132,13 +146,24 @@ def _fill_strip(source: Volume, plane: int, first: int, x: int, rows: int, strip
 
 
 @helper
-def _filter_strip(strip: Volume, taps: Volume, rows: int) -> None:
-    """In place: row i becomes the sum over k of taps[k] * row (i + k)."""
-    for row in range(0, rows, _ROWS):
-        sums = simd.splat(0, _WIDE)
-        for k in range(len(taps)):
-            sums = simd.fma(simd.load(strip, (row + k, 0), _WIDE), taps[k], sums)
-        simd.store(strip, (row, 0), sums)
+def _fetch_ahead(volume: Volume, plane: int, place: tuple[int, int]) -> tuple[int, int]:
+    """Ask for the next few cache lines of a plane, in the order of memory, from (row, x) on."""
+    row, x = place
+    if plane < len(volume):
+        for _ in range(_ROWS * LANES // _LINE + 1):
+            if row < volume.shape[1]:
+                simd.prefetch(volume, (plane, row, x))
+                row, x = (row, x + _LINE) if x + _LINE < volume.shape[2] else (row + 1, 0)
+    return row, x
+
+
+@helper
+def _filter_rows(strip: Volume, taps: Volume, row: int) -> None:
+    """In place, for `_ROWS` rows: row i becomes the sum over k of taps[k] * row (i + k)."""
+    sums = simd.splat(0, _WIDE)
+    for k in range(len(taps)):
+        sums = simd.fma(simd.load(strip, (row + k, 0), _WIDE), taps[k], sums)
+    simd.store(strip, (row, 0), sums)
 
 
 @helper
@@ -153,9 +178,13 @@ def _filter_down(source: Volume, taps: Volume, first: int, out: Volume) -> None:
     planes, rows, width = out.shape
     strip = _strip(rows + len(taps))
     for plane in range(planes):
+        reading = writing = (0, 0)
         for x in range(0, width, LANES):
             _fill_strip(source, plane, first, x, rows + len(taps) - 1, strip)
-            _filter_strip(strip, taps, rows)
+            for row in range(0, rows, _ROWS):
+                reading = _fetch_ahead(source, plane + 1, reading)
+                writing = _fetch_ahead(out, plane + 1, writing)
+                _filter_rows(strip, taps, row)
             _empty_strip(strip, out, plane, x)
 
 
@@ -167,9 +196,12 @@ def _energy_down(
     planes, rows, width = out.shape
     strip = _strip(rows + len(odd))
     for plane in range(planes):
+        reading = writing = (0, 0)
         for x in range(0, width, LANES):
             _fill_strip(source, plane, first, x, rows + len(odd) - 1, strip)
             for row in range(0, rows, _ROWS):
+                reading = _fetch_ahead(source, plane + 1, reading)
+                writing = _fetch_ahead(out, plane + 1, writing)
                 real = imaginary = simd.splat(0, _WIDE)
                 for k in range(len(odd)):
                     values = simd.load(strip, (row + k, 0), _WIDE)
@@ -191,9 +223,12 @@ def _filter_planes(
     strip, square = _strip(height + len(down)), _strip(0)
     turned = _buffer(bands * length, LANES)
     for plane in range(planes):
+        reading = writing = (0, 0)
         for x in range(0, columns, LANES):
             _fill_strip(source, plane, top, x, height + len(down) - 1, strip)
-            _filter_strip(strip, down, height)
+            for row in range(0, height, _ROWS):
+                writing = _fetch_ahead(out, plane, writing)
+                _filter_rows(strip, down, row)
             for band in range(bands):
                 simd.transpose(strip, (band * LANES, 0), turned, (band * length + pad + x, 0))
         target = out[plane]
@@ -206,7 +241,10 @@ def _filter_planes(
             for row in range(pad + LANES):
                 simd.store(turned, (start + columns + row, 0), last)
             used = turned[start + left :]
-            _filter_strip(used, across, width)
+            for row in range(0, width, _ROWS):
+                for _ in range(2):
+                    reading = _fetch_ahead(source, plane + 1, reading)
+                _filter_rows(used, across, row)
             for x in range(0, width, LANES):
                 if y + LANES <= height and x + LANES <= width:
                     simd.transpose(used, (x, 0), target, (y, x))

@@ -145,6 +145,18 @@ def store_part(_: Any, array: Any, index: Any, vector: Any, count: Any) -> Any:
     return types.void(array, index, vector, types.int64), emit
 
 
+@intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start fetching the cache line at `index` into the L2 cache. Any index is safe."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        pointer = _address(context, builder, signature, arguments, 1)
+        pointer = builder.bitcast(pointer, cgutils.voidptr_t)
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), pointer, _INT(0), _INT(2), _INT(1))
+
+    return types.void(array, index), emit
+
+
 @intrinsic(prefer_literal=True)
 def splat(_: Any, value: Any, lanes: Any) -> Any:
     """`value` in each of `lanes` (a constant) lanes."""

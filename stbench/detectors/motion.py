@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from stbench.core.filters import Region, Volume, energy_in_time, radius
+from stbench.core.filters import Region, Scratch, Volume, energy_in_time, extent, radius
 from stbench.detectors.scale_space import ScaleSpaceDetector
 
 Pair = tuple[NDArray[np.complex128], int]
@@ -47,9 +47,12 @@ class _MotionEnergy(ScaleSpaceDetector):
     @abstractmethod
     def pair(self, tau: float) -> Pair: ...
 
-    def saliency(self, blurred: Volume, sigma: float, tau: float, region: Region) -> Volume:
+    def saliency(
+        self, blurred: Volume, sigma: float, tau: float, region: Region, scratch: Scratch
+    ) -> Volume:
         taps, centre = self.pair(tau)
-        return energy_in_time(blurred, taps[::-1], len(taps) - 1 - centre, region)
+        out = scratch.by_rows("saliency", extent(region))
+        return energy_in_time(blurred, taps[::-1], len(taps) - 1 - centre, region, out)
 
     def reach(self, sigma: float, tau: float) -> tuple[int, int]:
         pairs = map(self.pair, (tau, *self.taus))  # a longer filter may be better centred

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from stbench.core.checks import check_number
-from stbench.core.filters import Region, Volume, grown, radius, within
+from stbench.core.filters import Region, Scratch, Volume, grown, radius, within
 from stbench.detectors.scale_space import ScaleSpaceDetector
 from stbench.errors import StbenchError
 
@@ -36,7 +36,9 @@ class OutsideDetector(ScaleSpaceDetector):
         named = self.function.func if isinstance(self.function, partial) else self.function
         return f"{named.__module__}.{named.__name__}"
 
-    def saliency(self, blurred: Volume, sigma: float, tau: float, region: Region) -> Volume:
+    def saliency(
+        self, blurred: Volume, sigma: float, tau: float, region: Region, scratch: Scratch
+    ) -> Volume:
         in_time, in_space = self.reach(sigma, tau)
         outer = grown(region, (in_time, in_space, in_space), blurred.shape)
         frames = blurred[outer].copy()  # the function is free to write to it

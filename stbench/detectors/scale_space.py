@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from stbench.core.checks import check_number, checked_list
 from stbench.core.filters import (
     Region,
+    Scratch,
     Volume,
     blur,
-    empty_by_rows,
     extent,
     grown,
     whole,
@@ -40,7 +40,7 @@ class ScaleSpaceDetector(ABC):
     threshold: float
     budget: float | None
 
-    block_voxels: ClassVar[int] = 6_000_000
+    block_voxels: ClassVar[int] = 4_000_000
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "sigmas", checked_list("scales.sigmas", self.sigmas, 0.5, 64))
@@ -50,7 +50,9 @@ class ScaleSpaceDetector(ABC):
             check_number("detector.budget", self.budget, 0.001)
 
     @abstractmethod
-    def saliency(self, blurred: Volume, sigma: float, tau: float, region: Region) -> Volume:
+    def saliency(
+        self, blurred: Volume, sigma: float, tau: float, region: Region, scratch: Scratch
+    ) -> Volume:
         """The saliency in `region`, from frames that are already blurred at `sigma`."""
 
     @abstractmethod
@@ -59,7 +61,7 @@ class ScaleSpaceDetector(ABC):
 
     def saliency_volume(self, frames: NDArray[Any], sigma: float, tau: float) -> Volume:
         """The saliency of frames that fit in memory."""
-        return self.saliency(blur(frames, sigma), sigma, tau, whole(frames))
+        return self.saliency(blur(frames, sigma), sigma, tau, whole(frames), Scratch())
 
     def __call__(self, footage: Footage) -> Points:
         frames = footage.shape[0]
@@ -67,10 +69,13 @@ class ScaleSpaceDetector(ABC):
         in_time, in_space = self.reach(max(self.sigmas), max(self.taus))
         margins = (in_time + 1, in_space + 1, in_space + 1)
         found: list[Points] = []
+        scratch = Scratch()
         for stretch, core in footage.stretches(margins[0], _STRETCH_VOXELS):
             region = (core, *whole(stretch.frames)[1:])
             blocks = _blocks(region, margins, stretch.frames.shape, self.block_voxels)
-            parts = [part for block in blocks for part in self._detect(stretch.frames, block)]
+            parts = [
+                part for block in blocks for part in self._detect(stretch.frames, block, scratch)
+            ]
             points = shifted(join_points(parts), stretch.start)
             found.append(points[footage.is_foreground(points)])
             if allowed is not None and sum(map(len, found)) > 2 * allowed:
@@ -78,14 +83,14 @@ class ScaleSpaceDetector(ABC):
         points = join_points(found)
         return strongest(points, len(points) if allowed is None else allowed)
 
-    def _detect(self, frames: NDArray[Any], block: Region) -> Iterator[Points]:
+    def _detect(self, frames: NDArray[Any], block: Region, scratch: Scratch) -> Iterator[Points]:
         region = grown(block, (1, 1, 1), frames.shape)  # suppression looks one voxel further
         for sigma in self.sigmas:
             in_time, in_space = self.reach(sigma, max(self.taus))
             outer = grown(region, (in_time, in_space, in_space), frames.shape)
-            blurred = blur(frames, sigma, outer, empty_by_rows(extent(outer)))
+            blurred = blur(frames, sigma, outer, scratch.by_rows("blurred", extent(outer)))
             for tau in self.taus:
-                saliency = self.saliency(blurred, sigma, tau, within(region, outer))
+                saliency = self.saliency(blurred, sigma, tau, within(region, outer), scratch)
                 t, y, x = local_maxima(saliency, self.threshold).T
                 points = make_points(t, y, x, sigma, tau, saliency[t, y, x])
                 yield shifted(points, *(side.start for side in region))

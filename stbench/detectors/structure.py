@@ -2,24 +2,23 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from stbench.core import simd
 from stbench.core.checks import check_number
 from stbench.core.compiled import helper, typed_kernel
 from stbench.core.filters import (
-    CACHED_VOXELS,
     Region,
+    Scratch,
     Volume,
     blur,
-    empty_by_rows,
     extent,
     grown,
     radius,
     smooth_in_time,
     within,
 )
-from stbench.core.simd import LANES, aligned_empty
+from stbench.core.simd import LANES
 from stbench.detectors.scale_space import ScaleSpaceDetector
 
 
@@ -27,9 +26,11 @@ from stbench.detectors.scale_space import ScaleSpaceDetector
 class Hessian(ScaleSpaceDetector):
     """Willems et al. 2008: |det H| sigma⁴ tau², for the matrix H of second derivatives."""
 
-    def saliency(self, blurred: Volume, sigma: float, tau: float, region: Region) -> Volume:
-        out = empty_by_rows(extent(region))
-        _hessian(_smoothed(blurred, tau, region), sigma**4 * tau**2, out.swapaxes(0, 1))
+    def saliency(
+        self, blurred: Volume, sigma: float, tau: float, region: Region, scratch: Scratch
+    ) -> Volume:
+        out = scratch.by_rows("saliency", extent(region))
+        _hessian(_smoothed(blurred, tau, region, scratch), sigma**4 * tau**2, out.swapaxes(0, 1))
         return out
 
     def reach(self, sigma: float, tau: float) -> tuple[int, int]:
@@ -40,36 +41,34 @@ class Hessian(ScaleSpaceDetector):
 class _SecondMoments(ScaleSpaceDetector):
     """M: the products of the scaled first derivatives, smoothed at 2 sigma and 2 tau."""
 
+    block_voxels: ClassVar[int] = 14_000_000  # the margins are wide, so small blocks waste work
+
     @abstractmethod
     def measure(self, moments: Volume, out: Volume) -> None:
         """From rows of M's entries tt, yy, xx, ty, tx, yx to the saliency."""
 
-    def saliency(self, blurred: Volume, sigma: float, tau: float, region: Region) -> Volume:
+    def saliency(
+        self, blurred: Volume, sigma: float, tau: float, region: Region, scratch: Scratch
+    ) -> Volume:
         window = grown(region, (radius(2 * tau), *[radius(2 * sigma)] * 2), blurred.shape)
         frames, rows, columns = within(region, window)
         count, height, width = extent(region)
         span, window_height, window_width = extent(window)
 
-        # Along time, a few rows of all frames at once; then in space, a few frames at once.
-        smoothed = _smoothed(blurred, tau, window)
-        in_time = aligned_empty((6, count, window_height, window_width))
-        batch = max(CACHED_VOXELS // (6 * span * window_width), 1)
-        products = aligned_empty((6, batch, span, window_width))
-        for y in range(0, window_height, batch):
-            n = min(batch, window_height - y)
-            _gradient_products(smoothed[y : y + n + 2], sigma / 2, tau / 2, products)
-            part = (frames, slice(0, n), slice(0, window_width))
-            for product, target in zip(products.swapaxes(1, 2), in_time, strict=True):
-                smooth_in_time(product, 2 * tau, part, target[:, y : y + n])
+        # Along time, a row of all frames at once; then in space, a frame at once.
+        smoothed = _smoothed(blurred, tau, window, scratch)
+        in_time = scratch.volume("in time", (count, 6, window_height, window_width))
+        products = scratch.volume("products", (6, span, window_width))
+        part = (frames, slice(0, 6), slice(0, window_width))
+        for y in range(window_height):
+            _gradient_products(smoothed[y : y + 3], sigma / 2, tau / 2, products)
+            smooth_in_time(products.swapaxes(0, 1), 2 * tau, part, in_time[:, :, y])
 
-        out = aligned_empty((count, height, width))
-        batch = max(CACHED_VOXELS // (6 * height * width), 1)
-        moments = aligned_empty((6, batch, height, width))
-        for t in range(0, count, batch):
-            n = min(batch, count - t)
-            for source, target in zip(in_time, moments, strict=True):
-                blur(source, 2 * sigma, (slice(t, t + n), rows, columns), target[:n])
-            self.measure(moments.reshape(6, -1), out[t : t + n].reshape(-1))
+        out = scratch.volume("saliency", (count, height, width))
+        moments = scratch.volume("moments", (6, height, width))
+        for t in range(count):
+            blur(in_time[t], 2 * sigma, (slice(0, 6), rows, columns), moments)
+            self.measure(moments.reshape(6, -1), out[t].reshape(-1))
         return out
 
     def reach(self, sigma: float, tau: float) -> tuple[int, int]:
@@ -98,10 +97,10 @@ class Klt(_SecondMoments):
         _smallest_eigenvalue(moments, out)
 
 
-def _smoothed(blurred: Volume, tau: float, region: Region) -> Volume:
+def _smoothed(blurred: Volume, tau: float, region: Region, scratch: Scratch) -> Volume:
     """The region smoothed in time, as (y, t, x), with a border of one voxel for derivatives."""
     outer = grown(region, (1, 1, 1), blurred.shape)
-    padded = empty_by_rows(tuple(size + 2 for size in extent(region)))
+    padded = scratch.by_rows("smoothed", tuple(size + 2 for size in extent(region)))
     inner = within(outer, tuple(slice(side.start - 1, side.stop + 1) for side in region))
     smooth_in_time(blurred, tau, outer, padded[inner])
     for axis, side in enumerate(inner):
@@ -152,22 +151,21 @@ def _hessian(v: Volume, scale: float, out: Volume) -> None:
                 simd.store_part(out, (y, t, x), saliency, n)
 
 
-@typed_kernel("void(f4[:, :, ::1], f4, f4, f4[:, :, :, ::1])")
+@typed_kernel("void(f4[:, :, ::1], f4, f4, f4[:, :, ::1])")
 def _gradient_products(v: Volume, in_space: float, in_time: float, out: Volume) -> None:
-    frames, width = out.shape[2:]
-    for y in range(len(v) - 2):
-        for t in range(frames):
-            for x in range(0, width, LANES):
-                at, n = (y + 1, t + 1, x + 1), width - x
-                dy = _difference(v, at, (1, 0, 0), n) * in_space
-                dt = _difference(v, at, (0, 1, 0), n) * in_time
-                dx = _difference(v, at, (0, 0, 1), n) * in_space
-                simd.store_part(out, (0, y, t, x), dt * dt, n)
-                simd.store_part(out, (1, y, t, x), dy * dy, n)
-                simd.store_part(out, (2, y, t, x), dx * dx, n)
-                simd.store_part(out, (3, y, t, x), dt * dy, n)
-                simd.store_part(out, (4, y, t, x), dt * dx, n)
-                simd.store_part(out, (5, y, t, x), dy * dx, n)
+    _, frames, width = out.shape
+    for t in range(frames):
+        for x in range(0, width, LANES):
+            at, n = (1, t + 1, x + 1), width - x
+            dy = _difference(v, at, (1, 0, 0), n) * in_space
+            dt = _difference(v, at, (0, 1, 0), n) * in_time
+            dx = _difference(v, at, (0, 0, 1), n) * in_space
+            simd.store_part(out, (0, t, x), dt * dt, n)
+            simd.store_part(out, (1, t, x), dy * dy, n)
+            simd.store_part(out, (2, t, x), dx * dx, n)
+            simd.store_part(out, (3, t, x), dt * dy, n)
+            simd.store_part(out, (4, t, x), dt * dx, n)
+            simd.store_part(out, (5, t, x), dy * dx, n)
 
 
 @helper
@@ -203,11 +201,13 @@ def _smallest_eigenvalue(moments: Volume, out: Volume) -> None:
         value = simd.maximum(first * second - mixed * mixed, 0) / simd.maximum(tt, 1e-30)
         slope = first + second + yy * xx - yx * yx
         root, bend = simd.splat(0, LANES), simd.splat(1, LANES)
-        for _ in range(3):  # what is left to solve: value - slope s + bend s² - s³ = 0
+        for _ in range(10):  # what is left to solve: value - slope s + bend s² - s³ = 0
             spread = simd.sqrt(simd.maximum(slope * slope - 3 * value * bend, 0))
             step = 3 * value / simd.maximum(slope + 2 * spread, 1e-30)
             step = simd.minimum(step, simd.maximum(bend, 0) * (1 / 3))
             value = simd.maximum(value - step * (slope - step * (bend - step)), 0)
             slope = slope - step * (2 * bend - 3 * step)
             root, bend = root + step, bend - 3 * step
+            if not simd.greater_bits(step, 3e-4 * root):
+                break
         simd.store_part(out, i, root * trace, n)

@@ -1,0 +1,154 @@
+import shutil
+
+import numpy as np
+import pytest
+from movers import mover, on, predictions, run, shell, stbench_main
+from sklearn.metrics import balanced_accuracy_score
+
+from stbench.cli.config import build_method, compose
+from stbench.composition import CONF, options, plain
+from stbench.video import write_video
+
+CHOICES = [
+    f"{group.name}={name}"
+    for group in sorted(CONF.iterdir())
+    if group.is_dir()
+    for name in options(group.name)
+]
+
+
+@pytest.mark.parametrize("choice", CHOICES)
+def test_every_config_composes_and_builds(choice):
+    config = compose([choice])
+    assert plain(config)["seed"] == 0
+    assert build_method(config).sizes
+
+
+def test_real_datasets_default_to_the_papers_vocabulary():
+    assert build_method(compose(["dataset=kth"])).sizes == tuple(range(500, 1501, 100))
+    assert build_method(compose([])).sizes == (1000,)
+    assert len(build_method(compose(["vocabulary=paper"])).sizes) == 11
+
+
+def test_the_record_agrees_with_the_predictions(movers, tmp_path, capsys):
+    record = run(tmp_path, *on(movers), "vocabulary.sizes=[3,12]")
+    rows = predictions(tmp_path)
+    figures = [
+        balanced_accuracy_score(*zip(*[(r["label"], r["predicted"]) for r in part], strict=True))
+        for part in (rows[:24], rows[24:])
+    ]
+    assert (record["n_test"], len(rows), record["partial"]) == (24, 48, False)
+    assert record["mean_class_accuracy"] == pytest.approx(np.mean(figures))
+    assert figures[1] > 0.9
+    assert record["departures"] == ["vocabulary.sizes=[3,12]", "vocabulary.restarts=2"]
+    assert (record["parts"]["detector"], record["parts"]["flow"]) == ("asym", None)
+    assert f"{100 * np.mean(figures):.1f}" in capsys.readouterr().out
+
+
+def test_the_bare_command_says_synthetic_everywhere(tmp_path):
+    done = shell("run", cwd=tmp_path)
+    (folder,) = [path.parent for path in tmp_path.glob("outputs/*/*/results.json")]
+    assert "synthetic" in done.stdout
+    for name in ("results.json", "predictions.csv", "table.md", "report.html"):
+        assert "synthetic" in (folder / name).read_text()
+    assert 0.5 < np.mean([row["label"] == row["predicted"] for row in predictions(folder)]) < 1
+
+
+@pytest.mark.parametrize(
+    ("override", "words"),
+    [
+        ("detector=haris", "harris"),
+        ("detectr=asym", "detectr"),
+        ("scales.sigmas=abc", "scales.sigmas"),
+        ("scales.taus=[2,2]", "scales.taus"),
+        ("scales.taus=[[2],3]", "scales.taus"),
+        ("detector.threshold=-1", "detector.threshold"),
+        ("detector.budget=nan", "detector.budget"),
+        ("+detector.colour=red", "colour"),
+        ("vocabulary.sizes=[]", "vocabulary.sizes"),
+        ("vocabulary.sizes=[1.5]", "vocabulary.sizes"),
+        ("vocabulary.restarts=0", "vocabulary.restarts"),
+        ("vocabulary.blocks=1", "vocabulary.blocks"),
+        ("vocabulary.sample=5", "more words than descriptors"),
+        ("classifier.costs=[0]", "classifier.costs"),
+        ("dataset.scale=0", "dataset.scale"),
+        ("seed=x", "seed"),
+        ("seed=${nothing}", "nothing"),
+        ("n_jobs=0", "n_jobs"),
+        ("cache_dir=null", "cache_dir"),
+        ("detector=asym,klt", "multirun"),
+        ("detector", "detector"),
+        ("parallel.address=somewhere", "parallel=dask"),
+    ],
+)
+def test_a_wrong_value_gets_one_line_before_any_work(movers, tmp_path, capsys, override, words):
+    places = [f"cache_dir={tmp_path / 'cache'}", f"hydra.run.dir={tmp_path / 'run'}"]
+    assert stbench_main("run", *on(movers), *places, override) == 1
+    (message,) = capsys.readouterr().err.splitlines()
+    assert words in message
+    assert not (tmp_path / "cache").exists()
+
+
+def test_an_unreadable_clip_is_named_before_any_work(movers, tmp_path, capsys):
+    folder = shutil.copytree(movers.parent, tmp_path / "clips")
+    (folder / "pulse/p3_pulse1.avi").write_text("not a video")
+    places = [f"cache_dir={tmp_path / 'cache'}", f"hydra.run.dir={tmp_path / 'run'}"]
+    assert stbench_main("run", *on(folder / "clips.csv"), *places) == 1
+    assert "p3_pulse1.avi" in capsys.readouterr().err
+    assert not (tmp_path / "cache").exists()
+
+
+@pytest.mark.parametrize("classifier", ["rbf", "chi2", "linear"])
+def test_awkward_clips_and_classes_are_all_classified(movers, tmp_path, classifier):
+    folder = shutil.copytree(movers.parent, tmp_path / "clips")
+    write_video(folder / "still.avi", np.full((20, 40, 48), 90, np.uint8))
+    write_video(folder / "two.avi", mover("down", 5)[:2])
+    write_video(folder / "only.avi", mover("down", 6, (30, 64, 70)))
+    cut = folder / "down/p1_down0.avi"
+    cut.write_bytes(cut.read_bytes()[: cut.stat().st_size * 2 // 3])
+    with (folder / "clips.csv").open("a") as manifest:
+        manifest.write("still.avi,down,p0\ntwo.avi,down,p1\nonly.avi,rare,p2\n")
+    record = run(tmp_path / "run", *on(folder / "clips.csv"), f"classifier={classifier}")
+    assert record["flagged"]["without_points"] == ["still.avi", "two.avi"]
+    assert record["flagged"]["decoded_in_part"] == ["down/p1_down0.avi"]
+    by_clip = {row["clip"]: row["predicted"] for row in predictions(tmp_path / "run")}
+    assert len(by_clip) == record["n_test"] == 27
+    assert by_clip["only.avi"] != "rare"  # its fold's training has no such class
+
+
+def test_two_groups_are_enough(movers, tmp_path):
+    folder = shutil.copytree(movers.parent, tmp_path / "clips")
+    lines = movers.read_text().splitlines()
+    (folder / "clips.csv").write_text("\n".join(lines[:13]))
+    assert run(tmp_path / "run", *on(folder / "clips.csv"))["accuracy"] > 0.6
+
+
+@pytest.mark.parametrize("name", ["my clips (é), 2", "Jo's [new] a=b", "2024", "50% #1 {x}"])
+@pytest.mark.parametrize("sweep", [False, True])
+def test_paths_need_no_quoting(movers, tmp_path, monkeypatch, name, sweep):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(movers.parent, name)
+    out = ["-m", f"hydra.sweep.dir=out {name}"] if sweep else [f"hydra.run.dir=out {name}/0"]
+    assert stbench_main("run", *on(f"{name}/clips.csv"), f"dataset.root={name}", *out) == 0
+    assert len(predictions(tmp_path / f"out {name}/0")) == 24
+
+
+def test_no_run_overwrites_anothers_folder(movers, tmp_path, capsys):
+    run(tmp_path, *on(movers))
+    run(tmp_path, *on(movers), "n_jobs=-1")  # the same experiment may be repeated
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    assert stbench_main("run", *on(movers), "seed=1", f"hydra.run.dir={tmp_path}") == 1
+    assert "another run" in capsys.readouterr().err
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_the_slurm_config_composes(capsys):
+    pytest.importorskip("submitit")
+    assert stbench_main("run", "hydra/launcher=slurm", "--cfg", "hydra") == 0
+    assert "SlurmLauncher" in capsys.readouterr().out
+
+
+def test_help_loads_no_heavy_library():
+    done = shell("--help", env={"PYTHONPROFILEIMPORTTIME": "1"})
+    assert "extract" in done.stdout and "argparse" in done.stderr
+    assert "numpy" not in done.stderr and "hydra" not in done.stderr

@@ -1,0 +1,119 @@
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from movers import mover, on, predictions, run, stbench_main
+
+import stbench
+from stbench.experiment import keys, resources
+from stbench.experiment.workers import Workers
+from stbench.video import write_video
+
+
+@pytest.fixture
+def work(monkeypatch):
+    """The number of tasks that each stage ran since the dict was last cleared."""
+    counts, original = {}, Workers.run
+
+    def counting(self, stage, tasks):
+        counts.update({stage: len(tasks)} if tasks else {})
+        return original(self, stage, tasks)
+
+    monkeypatch.setattr(Workers, "run", counting)
+    return counts
+
+
+@pytest.fixture
+def again(movers, tmp_path, work):
+    """After a first run on a private copy: runs once more, and gives the stages that worked."""
+    shutil.copytree(movers.parent, tmp_path / "clips")
+
+    def rerun(*overrides, folder="clips"):
+        work.clear()
+        rerun.folder = tmp_path / f"run{len(list(tmp_path.iterdir()))}"
+        manifest = tmp_path / folder / "clips.csv"
+        run(rerun.folder, *on(manifest), f"cache_dir={tmp_path / 'cache'}", *overrides)
+        return dict(work)
+
+    assert rerun() == {"features": 24, "sample": 3, "vocabulary": 6, "encode": 3, "classify": 3}
+    return rerun
+
+
+def test_a_rerun_and_a_moved_dataset_repeat_nothing(again, tmp_path):
+    first = predictions(again.folder)
+    assert again() == {}
+    (tmp_path / "clips").rename(tmp_path / "elsewhere")
+    assert again(folder="elsewhere") == {}
+    assert predictions(again.folder) == first
+
+
+def test_a_change_repeats_only_what_follows_from_it(again, tmp_path):
+    assert set(again("classifier=chi2")) == {"classify"}
+    assert set(again("seed=1")) == {"sample", "vocabulary", "encode", "classify"}
+    assert again("vocabulary.sizes=[9,12]")["vocabulary"] == 6
+    assert again("detector.threshold=2e-4")["features"] == 24
+    assert again("dataset.scale=0.9")["features"] == 24
+    write_video(tmp_path / "clips/down/p0_down0.avi", mover("down", 77))
+    assert again()["features"] == 1
+
+
+def test_a_changed_kernel_renews_its_stage(again, tmp_path, monkeypatch):
+    package = shutil.copytree(Path(stbench.__file__).parent, tmp_path / "package")
+    monkeypatch.setattr(keys, "_PACKAGE", package)
+    for file, first in [
+        ("reports/plots.py", None),
+        ("classifiers/search.py", "classify"),
+        ("encoding/nearest.py", "sample"),
+        ("descriptors/sift3d.py", "features"),
+        ("core/simd.py", "features"),
+    ]:
+        with (package / file).open("a") as source:
+            source.write("# changed\n")
+        keys.code_version.cache_clear()
+        assert next(iter(again()), None) == first
+    keys.code_version.cache_clear()
+
+
+@pytest.mark.parametrize("damage", ["cut", "emptied", "flipped", "removed"])
+def test_damaged_entries_are_computed_again(again, tmp_path, damage):
+    expected = predictions(again.folder)
+    shutil.rmtree(tmp_path / "cache/scores")
+    for entry in (tmp_path / "cache").glob("*/*.npz"):
+        content = bytearray(entry.read_bytes())
+        content[len(content) // 3] ^= 0x40
+        kept = {"cut": len(content) // 2, "flipped": len(content)}.get(damage, 0)
+        entry.write_bytes(content[:kept])
+        if damage == "removed" and entry.parent.name != "features":
+            entry.unlink()
+    assert again()["features"] == 24
+    assert predictions(again.folder) == expected
+
+
+def test_clear_removes_only_what_stbench_wrote(again, tmp_path, capsys):
+    cache = tmp_path / "cache"
+    tiny = ["dataset.subjects=2", "dataset.takes=1", "vocabulary.sizes=[5]", "n_jobs=1"]
+    run(tmp_path / "synthetic", *tiny, f"cache_dir={cache}")
+    written = sum(path.stat().st_size for path in cache.rglob("*") if path.is_file())
+    own = [cache / "notes.txt", cache / "features/mine.npz", cache / "synthetic/mine/clip.avi"]
+    for path in own:
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(np.random.default_rng(0).bytes(300_000))
+    capsys.readouterr()
+    assert stbench_main("cache", "info", f"cache_dir={cache}") == 0
+    assert capsys.readouterr().out.splitlines()[-1].endswith(f" {written / 1e6:.1f} MB")
+    assert stbench_main("cache", "clear", f"cache_dir={cache}") == 0
+    assert {path for path in cache.rglob("*") if path.is_file()} == set(own)
+
+
+def test_the_worker_count_follows_the_containers_and_the_jobs_limits(tmp_path, monkeypatch):
+    (tmp_path / "job/step").mkdir(parents=True)
+    (tmp_path / "job/step/memory.max").write_text("max\n")
+    (tmp_path / "job/memory.max").write_text("123456789\n")
+    (tmp_path / "membership").write_text("0::/job/step\n")
+    assert resources.memory_limit(tmp_path, tmp_path / "membership") == 123456789
+    monkeypatch.setattr(resources.joblib, "cpu_count", lambda: 64)
+    monkeypatch.setenv("SLURM_MEM_PER_NODE", "2500")
+    assert resources.default_worker_count() == 2
+    monkeypatch.setenv("SLURM_CPUS_PER_TASK", "1")
+    assert resources.default_worker_count() == 1
