@@ -32,26 +32,28 @@ def cell_votes(
     `paths` (n, length, 2) holds x and y in each of `frames` (n, length). Cells' edges are rounded
     to blocks. Frames beyond the stretch repeat its first or last; pixels beyond it have no vote.
     """
-    sums, filled = stretch.shared(_running_sums, field, block)
+    sums, places = stretch.shared(_running_sums, field, block)
     frames = frames.clip(0, len(sums) - 1)
-    wanted = np.zeros(len(sums), bool)
-    wanted[frames] = True
-    for t in np.flatnonzero(wanted & ~filled).tolist():
-        _vote(*field(stretch, t), field.still, block, sums[t])
-    filled |= wanted
+    missing = np.unique(frames[places[frames] < 0])
+    for place, t in enumerate(missing.tolist(), places.max() + 1):
+        _vote(*field(stretch, t), field.still, block, sums[place])
+        places[t] = place
     out = np.zeros((len(paths), *cells, _SLOTS), np.float32)
-    _pool(sums, frames, paths, side, block, out)
+    _pool(sums, places[frames], paths, side, block, out)
     return out[..., : sums.shape[-1]]
 
 
 def _running_sums(
     stretch: Stretch, field: VectorField, block: int
-) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
-    """Room for the sums, and which frames have them: only those that some point needs."""
+) -> tuple[NDArray[np.float32], NDArray[np.int32]]:
+    """Room for the sums, and each frame's place in it, or -1.
+
+    Frames are added from the front as points need them, so the rest takes no memory.
+    """
     count, height, width = stretch.frames.shape
     shape = (count, -(-height // block), -(-width // block) + 1, 9 if field.still else 8)
     room = np.zeros(np.prod(shape) + _SLOTS, np.float32)  # the last block's vector runs over
-    return room[:-_SLOTS].reshape(shape), np.zeros(count, bool)
+    return room[:-_SLOTS].reshape(shape), np.full(count, -1, np.int32)
 
 
 @typed_kernel("void(f4[:, ::1], f4[:, ::1], f4, i8, f4[:, :, ::1])")
