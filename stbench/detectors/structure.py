@@ -200,14 +200,13 @@ def _smallest_eigenvalue(moments: Volume, out: Volume) -> None:
         first, second, mixed = tt * yy - ty * ty, tt * xx - tx * tx, tt * yx - ty * tx
         value = simd.maximum(first * second - mixed * mixed, 0) / simd.maximum(tt, 1e-30)
         slope = first + second + yy * xx - yx * yx
-        root, bend = simd.splat(0, LANES), simd.splat(1, LANES)
-        for _ in range(10):  # what is left to solve: value - slope s + bend s² - s³ = 0
+        root, bend, limit = simd.splat(0, LANES), simd.splat(1, LANES), simd.splat(1 / 3, LANES)
+        while simd.greater_bits(limit, 0):  # left to solve: value - slope s + bend s² - s³ = 0
             spread = simd.sqrt(simd.maximum(slope * slope - 3 * value * bend, 0))
-            step = 3 * value / simd.maximum(slope + 2 * spread, 1e-30)
-            step = simd.minimum(step, simd.maximum(bend, 0) * (1 / 3))
+            step = simd.minimum(3 * value / simd.maximum(slope + 2 * spread, 1e-30), limit)
             value = simd.maximum(value - step * (slope - step * (bend - step)), 0)
             slope = slope - step * (2 * bend - 3 * step)
             root, bend = root + step, bend - 3 * step
-            if not simd.greater_bits(step, 3e-4 * root):
-                break
+            # True steps shrink faster than this; rounding could leap past a double root.
+            limit = simd.where_greater(step, 3e-4 * root, 0.5 * step, 0)
         simd.store_part(out, i, root * trace, n)

@@ -38,3 +38,10 @@ def dask_backend(address: str | None, workers: int) -> Iterator[None]:
                 "a task killed several Dask workers in turn, most likely for lack of memory. "
                 "Give them more, or lower dataset.scale; finished work is kept."
             ) from error
+        except RuntimeError as error:
+            if "deserialization" not in str(error):
+                raise
+            raise StbenchError(
+                "the Dask scheduler cannot load the tasks. It needs the same stbench as here, and "
+                "your own detector's module if you use one."
+            ) from error

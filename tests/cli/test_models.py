@@ -111,8 +111,8 @@ def test_the_how_to_for_a_new_detector_works_as_written(movers, tmp_path):
     assert (tmp_path / "flicker.png").stat().st_size > 1000
 
     source = tmp_path / "mine/flicker.py"
-    source.write_text(source.read_text().replace("return ", "return 0.01 * "))
+    source.write_text(source.read_text().replace("return ", "return 1000 * "))
     shell("run", "-cd", "mine", "detector=flicker", *small, "hydra.run.dir=changed", cwd=tmp_path)
     records = [json.loads(path.read_text()) for path in sorted(tmp_path.rglob("results.json"))]
     densities = [r["points_per_frame"] for r in records if r["parts"]["detector"] == "flicker"]
-    assert densities[0] < densities[1]
+    assert densities[0] > densities[1]

@@ -146,8 +146,9 @@ def test_a_full_or_read_only_disk_gets_a_message(movers, tmp_path, option, reaso
     assert reason in done.stderr and "Traceback" not in done.stderr
 
 
-def test_dask_survives_the_loss_of_a_worker(movers, tmp_path, slow):
+def test_dask_survives_the_loss_of_a_worker(movers, tmp_path, slow, monkeypatch):
     distributed = pytest.importorskip("distributed")
+    monkeypatch.syspath_prepend(tmp_path / "conf")  # for the scheduler
     assert shell(*arguments(movers, tmp_path, "local", *slow, "n_jobs=1")).returncode == 0
     shutil.rmtree(tmp_path / "cache")
     for mark in (tmp_path / "marks").iterdir():

@@ -1,0 +1,99 @@
+"""k-means, assignment and the SVM search, beside scikit-learn."""
+
+import warnings
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial.distance import pdist
+from sklearn.cluster import KMeans
+from sklearn.model_selection import GridSearchCV, GroupKFold
+from sklearn.svm import SVC
+
+import stbench
+from benchmarks.harness import Row, clip_paths, timed
+from stbench.composition import default_part
+from stbench.experiment.classification import Trainer, score_splits
+
+SIZES = range(500, 1501, 100)
+
+
+@cache
+def clip_vectors(data: Path, dataset: str) -> list[NDArray[np.uint8]]:
+    """Each clip's asym + 3D SIFT vectors, as a run stores them."""
+    return [part[1] for part in stbench.FeatureExtractor().transform(clip_paths(data, dataset))]
+
+
+def plain_nearest(vectors: NDArray[Any], centres: NDArray[Any]) -> NDArray[np.intp]:
+    """One matrix product, a few thousand rows at a time so that it stays in the cache."""
+    halves = (centres**2).sum(1) / 2
+    batches = (vectors[start : start + 2048] for start in range(0, len(vectors), 2048))
+    return np.concatenate([(batch @ centres.T - halves).argmax(1) for batch in batches])
+
+
+def plain_svm(signatures: NDArray[Any], labels: NDArray[Any], groups: NDArray[Any]) -> Any:
+    """GridSearchCV over the grid that stbench searches."""
+    svm = default_part("classifier", "rbf")
+    grid = {"C": svm.costs, "gamma": np.array(svm.gammas) / pdist(signatures, "sqeuclidean").mean()}
+    search = GridSearchCV(SVC(), grid, cv=GroupKFold(svm.folds), scoring="balanced_accuracy")
+    with warnings.catch_warnings(action="ignore"):  # an inner fold may lack a class
+        return search.fit(signatures, labels, groups=groups)
+
+
+def rows(data: Path) -> Iterator[Row]:
+    everything = np.concatenate(clip_vectors(data, "kth") + clip_vectors(data, "weizmann"))
+    rng = np.random.default_rng(0)
+    vectors = everything[np.sort(rng.permutation(len(everything))[:100_000])]
+    floats = vectors.astype(np.float32)
+    start = floats[rng.choice(len(floats), 1000, replace=False)]
+    stbench.KMeans(2).fit(vectors[:99]), stbench.KMeans(2).fit(floats[:99])
+    baseline, expected = timed(lambda: KMeans(1000, init=start, n_init=1).fit(floats))
+    for kind, given in (("uint8, as in a run", vectors), ("float32", floats)):
+        seconds, found = timed(lambda x=given: stbench.KMeans(1000, init=start).fit(x), 2)  # type: ignore[misc]
+        work = f"{len(vectors):,} x 640 {kind}; k = 1000"
+        note = f"error differs by {found.inertia_ / expected.inertia_ - 1:+.4%}"
+        yield Row("k-means", work, "scikit-learn's Lloyd", "runs", 1 / baseline, 1 / seconds, note)
+
+    books = [stbench.KMeans(n, n_init=1, random_state=0).fit(vectors[::3]) for n in SIZES]
+    codebooks = [{"centres": book.cluster_centers_} for book in books]
+    signer = default_part("encoding", "bow").signer
+    seconds, signed = timed(lambda: signer(codebooks)([(None, vectors)]), 2)
+    baseline, words = timed(lambda: [plain_nearest(floats, b["centres"]) for b in codebooks])
+    moved = sum(
+        np.abs(np.rint(ours * len(vectors)) - np.bincount(theirs, minlength=len(ours))).sum() / 2
+        for ours, theirs in zip(signed, words, strict=True)
+    )
+    speeds = len(vectors) / baseline, len(vectors) / seconds
+    note = f"{moved:.0f} of {len(SIZES) * len(vectors):,} counts differ"
+    work = f"{len(vectors):,} vectors, 11 vocabularies"
+    yield Row("Assignment", work, "a matrix product each", "vectors", *speeds, note)
+
+    yield _leave_one_out(data, signer([codebooks[5]]))
+
+
+def _leave_one_out(data: Path, sign: Any, baseline_folds: int = 3) -> Row:
+    """The shape of UCF Sports, 150 clips in 10 classes with a copy each, from Weizmann's clips."""
+    clips, paths = clip_vectors(data, "weizmann"), clip_paths(data, "weizmann")
+    chosen = np.arange(150) * 7 % len(clips)
+    rng = np.random.default_rng(0)
+    halves = [clips[i][rng.random(len(clips[i])) < 0.5] for i in np.tile(chosen, 2)]
+    signatures = np.stack([sign([(None, half)])[0] for half in halves])
+    labels = np.tile(np.unique([paths[i].parent.name for i in chosen], return_inverse=True)[1], 2)
+    groups = np.tile(np.arange(150), 2)
+    splits = [(np.flatnonzero(groups != i), np.array([i])) for i in range(150)]
+    truth = np.eye(labels.max() + 1, dtype=bool)[labels]
+    trainer = Trainer(default_part("classifier", "rbf"), truth, groups, False, 0)
+    score_splits(trainer, [signatures], splits[:1])
+    seconds, _ = timed(lambda: score_splits(trainer, [signatures], splits))
+    baseline, _ = timed(
+        lambda: [
+            plain_svm(signatures[train], labels[train], groups[train]).predict(signatures[test])
+            for train, test in splits[:baseline_folds]
+        ]
+    )
+    against = f"`GridSearchCV(SVC)` on {baseline_folds} folds"
+    speeds = baseline_folds / baseline, 150 / seconds
+    return Row("SVM search", "150 folds, 300 x 1000, 24 settings", against, "folds", *speeds)

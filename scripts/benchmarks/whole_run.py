@@ -1,0 +1,105 @@
+"""`stbench run` with a cold cache on all cores, beside the baselines chained on all cores."""
+
+import json
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import joblib
+import numpy as np
+import plain
+from numpy.typing import NDArray
+from sklearn.cluster import KMeans
+from sklearn.metrics import balanced_accuracy_score
+from threadpoolctl import threadpool_limits
+
+from benchmarks.harness import Row
+from benchmarks.learning import plain_nearest, plain_svm
+from stbench.cli.config import build_dataset, compose
+from stbench.datasets.clips import Dataset
+from stbench.experiment.protocol import Block, vocabulary_blocks
+
+
+def _plain_vectors(path: Path) -> NDArray[np.float32]:
+    video = plain.decode(path)
+    points = plain.detect(video, "asym")
+    return plain.sift3d(video, points[np.argsort(-points[:, 5])[: 40 * len(video)]])
+
+
+def _plain_signatures(vectors: list[NDArray[Any]], block: Block, size: int) -> NDArray[Any]:
+    training = np.concatenate([vectors[index] for index in block.training])
+    sample = training[np.random.default_rng(0).permutation(len(training))[:100_000]]
+    centres = KMeans(size, init="random", n_init=1, random_state=0).fit(sample).cluster_centers_
+    return np.stack(
+        [np.bincount(plain_nearest(v, centres), minlength=size) / len(v) for v in vectors]
+    )
+
+
+def _plain_run(dataset: Dataset) -> tuple[float, float, float]:
+    """The seconds for features, the seconds for the rest, and the mean class accuracy."""
+    labels, started = np.array([clip.labels[0] for clip in dataset.clips]), time.perf_counter()
+    parallel = joblib.Parallel(-1)
+    vectors = parallel(joblib.delayed(_plain_vectors)(clip.path) for clip in dataset.clips)
+    extracted, folds = time.perf_counter(), []
+    for block in vocabulary_blocks(dataset, 3):
+        with threadpool_limits(joblib.cpu_count()):
+            signatures = _plain_signatures(vectors, block, 1000)
+        folds += [(signatures, dataset.folds[number]) for number in block.folds]
+    trainings = [(signatures, dataset.training(fold)) for signatures, fold in folds]
+    svms = parallel(
+        joblib.delayed(plain_svm)(s[t], labels[t], dataset.groups[t]) for s, t in trainings
+    )
+    predicted = [
+        svm.predict(s[list(fold.test)]) for svm, (s, fold) in zip(svms, folds, strict=True)
+    ]
+    truth = labels[[index for _, fold in folds for index in fold.test]]
+    figure = balanced_accuracy_score(truth, np.concatenate(predicted))
+    return extracted - started, time.perf_counter() - extracted, figure
+
+
+def _command(*words: str) -> float:
+    started = time.perf_counter()
+    subprocess.run([sys.executable, "-m", "stbench", *words], check=True, capture_output=True)
+    return time.perf_counter() - started
+
+
+def _run(folder: Path, *overrides: str) -> tuple[float, float]:
+    """The seconds and the mean class accuracy. A folder that has been used has a warm cache."""
+    seconds = _command("run", *overrides, f"cache_dir={folder}", f"hydra.run.dir={folder / 'run'}")
+    return seconds, json.loads((folder / "run/results.json").read_text())["mean_class_accuracy"]
+
+
+def rows(data: Path) -> Iterator[Row]:
+    cores = joblib.cpu_count()
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        _run(folder / "compiling", "dataset.subjects=3", "vocabulary.sizes=[20]")
+        for dataset in ("kth", "weizmann"):
+            on = [f"dataset={dataset}", f"dataset.root={data / dataset}", "vocabulary=quick"]
+            on += ["dataset.allow_partial=true"]
+            clips = build_dataset(compose(on))
+            features, rest, expected = _plain_run(clips)
+            seconds, figure = _run(folder / dataset, *on)
+            warm, _ = _run(folder / dataset, *on)
+            work = f"{len(clips.clips)} clips of {dataset}, asym, `vocabulary=quick`"
+            note = f"{features + rest:.0f} s against {seconds:.1f} s; a warm rerun {warm:.1f} s"
+            if not clips.partial:
+                note += f"; accuracy {expected:.1%} against {figure:.1%}"
+            speeds = 1 / (features + rest), 1 / seconds
+            yield Row(
+                f"Whole run, {cores} cores", work, "the baselines chained", "runs", *speeds, note
+            )
+
+        on = ["dataset=weizmann", f"dataset.root={data / 'weizmann'}", "vocabulary=paper"]
+        seconds, _ = _run(folder / "paper", *on)
+        alone, _ = _run(folder / "alone", *on, "n_jobs=1")
+        work = "weizmann, asym, `vocabulary=paper`"
+        note = f"{alone:.0f} s against {seconds:.0f} s"
+        yield Row(
+            f"Whole run, {cores} cores", work, "`n_jobs=1`", "runs", 1 / alone, 1 / seconds, note
+        )
+    print(f"\n`stbench --help` takes {min(_command('--help') for _ in range(5)):.2f} s.")
