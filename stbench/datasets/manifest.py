@@ -1,19 +1,14 @@
 """A table of clips, as people and spreadsheets save it."""
 
-import csv
-import io
 import os
-from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from stbench.datasets.text import read_text
+from stbench.datasets.text import TITLE_LINES, find_table, read_text
 from stbench.errors import StbenchError
 
 MAX_ROWS = 1_000_000
 MAX_BYTES = 500_000_000
-_TITLE_LINES = 50
 _COLUMNS = ("path", "label", "group", "split")
 _IS_TEST = {"train": False, "training": False, "test": True, "testing": True}
 
@@ -31,9 +26,11 @@ def read_manifest(path: Path) -> list[Row]:
     if os.path.isfile(path) and path.stat().st_size > MAX_BYTES:
         raise StbenchError(f"{path} is over the limit of {MAX_BYTES // 10**6} MB; split it")
     text = read_text(path)
-    if text.count("\n") > MAX_ROWS + _TITLE_LINES + 1:
+    if text.count("\n") > MAX_ROWS + TITLE_LINES + 1:
         raise StbenchError(f"{path} is over the limit of {MAX_ROWS:,} rows; split it")
-    header, records = _find_header(path, text)
+    header, records = find_table(path, text, ("path", "label"))
+    # Passing over `Groups` would quietly put one subject on both sides.
+    header = [name[:-1] if name in ("groups", "splits") else name for name in header]
     for name in _COLUMNS:
         if header.count(name) > 1:
             raise StbenchError(f"{path} has two columns named {name}; rename one")
@@ -45,26 +42,6 @@ def read_manifest(path: Path) -> list[Row]:
         if name in columns and not any(_cell(cells, columns[name]) for _, cells in body):
             del columns[name]
     return [_row(path, line, cells, columns, len(header)) for line, cells in body]
-
-
-def _records(path: Path, text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-    try:
-        for cells in reader:
-            yield reader.line_num, [cell.strip() for cell in cells]
-    except csv.Error as error:
-        raise StbenchError(f"{path}, line {reader.line_num}: {error}; check the quotes") from error
-
-
-def _find_header(path: Path, text: str) -> tuple[list[str], Iterator[tuple[int, list[str]]]]:
-    for delimiter in ",;\t|":
-        records = _records(path, text, delimiter)
-        for _, cells in islice(records, _TITLE_LINES):
-            header = [cell.lower() for cell in cells]
-            if "path" in header and "label" in header:
-                # Passing over `Groups` would quietly put one subject on both sides.
-                return [n[:-1] if n in ("groups", "splits") else n for n in header], records
-    raise StbenchError(f"{path} needs a header row with the columns path and label")
 
 
 def _cell(cells: list[str], column: int) -> str:

@@ -1,9 +1,14 @@
 """Reading annotation files."""
 
-from collections.abc import Iterator
+import csv
+import io
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 
 from stbench.errors import StbenchError
+
+TITLE_LINES = 50
 
 
 def read_text(path: Path) -> str:
@@ -20,6 +25,29 @@ def lines(path: Path) -> Iterator[tuple[int, str]]:
     for number, line in enumerate(read_text(path).split("\n"), 1):
         if line := line.strip():
             yield number, line
+
+
+def _records(path: Path, text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    try:
+        for cells in reader:
+            yield reader.line_num, [cell.strip() for cell in cells]
+    except csv.Error as error:
+        raise StbenchError(f"{path}, line {reader.line_num}: {error}; check the quotes") from error
+
+
+def find_table(
+    path: Path, text: str, columns: Sequence[str]
+) -> tuple[list[str], Iterator[tuple[int, list[str]]]]:
+    """The first row that has these columns, in lower case; and the numbered rows below it."""
+    for delimiter in ",;\t|":
+        records = _records(path, text, delimiter)
+        for _, cells in islice(records, TITLE_LINES):
+            header = [cell.lower() for cell in cells]
+            if set(columns) <= set(header):
+                return header, records
+    named = f"{', '.join(columns[:-1])} and {columns[-1]}"
+    raise StbenchError(f"{path} needs a header row with the columns {named}")
 
 
 def bad_line(path: Path, number: int, line: str, expected: str) -> StbenchError:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import takewhile
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -11,12 +13,11 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
+from stbench.datasets.text import find_table, read_text
 from stbench.errors import StbenchError
-from stbench.exchange.writing import CSV_COLUMNS, FORMAT_VERSION, STIP_COLUMNS
+from stbench.exchange.writing import FORMAT_VERSION, STIP_COLUMNS
 
 _PLACE = np.dtype([("t", "f8"), ("y", "f8"), ("x", "f8")])
-_SEPARATORS = re.compile(r'[\s,;"]+')
-_DESCRIPTOR_COLUMN = re.compile(r"dscr.*|d\d+")
 
 
 @dataclass(frozen=True)
@@ -26,14 +27,15 @@ class Section:
     path: Path
     name: str
     digest: str
-    columns: tuple[str, ...] = ()  # those ahead of the descriptor
+    columns: tuple[str, ...] = ()  # in a STIP file, those ahead of the descriptor
     start: int = 0
     stop: int = 0
     first_line: int = 1
 
     def read(self) -> tuple[NDArray[Any], NDArray[np.float32]]:
         """Points, with the fields t, y and x; and their vectors."""
-        places, vectors = _read_text(self) if self.columns else _read_npz(self.path)
+        read_file = _FILE_READERS.get(self.path.suffix.lower())
+        places, vectors = read_file(self.path) if read_file else _read_stip(self)
         if not (np.isfinite(places).all() and np.isfinite(vectors).all()):
             raise StbenchError(f"{self.path}: the features of {self.name} hold NaN or infinity")
         return np.ascontiguousarray(places, float).view(_PLACE)[:, 0], vectors.astype(np.float32)
@@ -49,70 +51,84 @@ def find_sections(source: Path) -> list[Section]:
         files = [path for path in files if path.suffix.lower() in (".npz", ".csv", ".txt", ".stip")]
     sections: list[Section] = []
     for path in files:
-        if path.suffix.lower() == ".npz":
+        if not path.stat().st_size:
+            raise StbenchError(f"{path} is empty; a video with no points still needs the header")
+        if path.suffix.lower() in _FILE_READERS:
             sections.append(Section(path, path.stem, xxhash.xxh3_128_hexdigest(path.read_bytes())))
         else:
-            sections += _text_sections(path)
+            sections += _stip_sections(path)
     return sections
 
 
-def _words(line: str) -> list[str]:
-    return [word for word in _SEPARATORS.split(line) if word]
-
-
-def _text_sections(path: Path) -> Iterator[Section]:
+def _stip_sections(path: Path) -> Iterator[Section]:
     """A header line names the columns; any other line after # names the video of the next rows."""
-    columns: tuple[str, ...] = CSV_COLUMNS if path.suffix.lower() == ".csv" else STIP_COLUMNS
-    name, is_named, has_rows = path.stem, False, False
-    digest, start, at, first_line, count = xxhash.xxh3_128(), 0, 0, 1, 0
-    header = columns
-    with path.open("rb") as file:
-        for number, raw in enumerate(file, 1):
+    columns: tuple[str, ...] = STIP_COLUMNS
+    name, is_named, has_rows, is_first = path.stem, False, False, True
+    digest, start, at, first_line = xxhash.xxh3_128(), 0, 0, 1
+    with path.open(encoding="latin-1", newline="") as file:  # a character a byte, for the offsets
+        for number, text in enumerate(file, 1):
+            raw = text.encode("latin-1")
             line = raw[:4096].decode("utf-8-sig", "replace").strip()
-            if line.startswith("#") or line.lstrip('"')[:1].isalpha():
-                words = _words(line.lstrip("#").lower())
-                is_header = {"t", "y", "x"} <= set(words)
-                if is_header or line.startswith("#"):
-                    if has_rows or (is_named and not is_header):
-                        yield Section(
-                            path, name, digest.hexdigest(), columns, start, at, first_line
-                        )
-                        is_named, count = False, count + 1
-                    if is_header:
-                        ends = (i for i, w in enumerate(words) if _DESCRIPTOR_COLUMN.fullmatch(w))
-                        header = tuple(words[: next(ends, len(words))])
-                    else:
-                        name, is_named = line.lstrip("#").strip(), True
-                    at += len(raw)
-                    columns, has_rows = header, False
-                    digest, start, first_line = xxhash.xxh3_128(), at, number + 1
-                    continue
-            has_rows = has_rows or bool(line.strip(",; \t"))
-            digest.update(raw)
+            if not line.startswith("#"):
+                has_rows, at = has_rows or bool(line), at + len(raw)
+                digest.update(raw)
+                continue
+            words = line[1:].lower().split()
+            is_header = {"t", "y", "x"} <= set(words)
+            if has_rows or (is_named and not is_header):
+                yield Section(path, name, digest.hexdigest(), columns, start, at, first_line)
+                is_named = is_first = False
+            if is_header:
+                columns = tuple(takewhile(lambda word: not word.startswith("dscr"), words))
+            else:
+                name, is_named = line[1:].strip(), True
             at += len(raw)
-    if has_rows or is_named or not count:
+            digest, start, first_line, has_rows = xxhash.xxh3_128(), at, number + 1, False
+    if has_rows or is_named or is_first:
         yield Section(path, name, digest.hexdigest(), columns, start, at, first_line)
 
 
-def _read_text(section: Section) -> tuple[NDArray[Any], NDArray[Any]]:
+def _numbers(path: Path, line: int, cells: list[str]) -> NDArray[np.float32]:
+    try:  # the cells are parted already, so a comma is a decimal mark
+        return np.array("\0".join(cells).replace(",", ".").split("\0"), np.float32)
+    except ValueError as error:
+        raise StbenchError(f"{path}, line {line}: {error}") from error
+
+
+def _read_stip(section: Section) -> tuple[NDArray[Any], NDArray[Any]]:
     with section.path.open("rb") as file:
         file.seek(section.start)
-        lines = file.read(section.stop - section.start).decode("utf-8-sig", "replace").split("\n")
+        lines = file.read(section.stop - section.start).decode("utf-8-sig", "replace").splitlines()
     rows, leading = list[NDArray[Any]](), len(section.columns)
-    for number, line in enumerate(lines, section.first_line):
-        # Where semicolons or blanks part the values, a comma can only be a decimal mark.
-        has_decimal_commas = ";" in line or "\t" in line or section.path.suffix.lower() != ".csv"
-        words = line.replace(",", "." if has_decimal_commas else " ")
-        try:
-            row = np.array(words.replace(";", " ").replace('"', " ").split(), np.float32)
-        except ValueError as error:
-            raise StbenchError(f"{section.path}, line {number}: {error}") from error
-        if len(row) and (len(row) <= leading or (rows and len(row) != len(rows[0]))):
+    for number, cells in enumerate(map(str.split, lines), section.first_line):
+        if not cells:
+            continue
+        if len(cells) <= leading or (rows and len(cells) != len(rows[0])):
             expected = len(rows[0]) if rows else f"{leading} and a descriptor"
-            raise StbenchError(f"{section.path}, line {number}: {len(row)} values, not {expected}")
-        rows += [row] if len(row) else []
+            raise StbenchError(
+                f"{section.path}, line {number}: {len(cells)} values, not {expected}"
+            )
+        rows.append(_numbers(section.path, number, cells))
     table = np.array(rows) if rows else np.empty((0, leading))
     return table[:, [section.columns.index(name) for name in "tyx"]], table[:, leading:]
+
+
+def _read_csv(path: Path) -> tuple[NDArray[Any], NDArray[Any]]:
+    header, records = find_table(path, read_text(path), ("t", "y", "x", "d0"))
+    size = sum(bool(re.fullmatch(r"d\d+", name)) for name in header)
+    names = ["t", "y", "x", *(f"d{i}" for i in range(size))]
+    places = {name: column for column, name in enumerate(header)}
+    if absent := [name for name in names if name not in places]:
+        raise StbenchError(f"{path} has no column {absent[0]}")
+    pick, rows = itemgetter(*(places[name] for name in names)), []
+    for line, cells in records:
+        if not any(cells):
+            continue
+        if len(cells) != len(header):
+            raise StbenchError(f"{path}, line {line}: {len(cells)} cells, not {len(header)}")
+        rows.append(_numbers(path, line, list(pick(cells))))
+    table = np.array(rows).reshape(-1, len(names))
+    return table[:, :3], table[:, 3:]
 
 
 def _read_npz(path: Path) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -127,3 +143,6 @@ def _read_npz(path: Path) -> tuple[NDArray[Any], NDArray[Any]]:
     except (OSError, ValueError, KeyError, IndexError, TypeError, EOFError, BadZipFile) as error:
         raise StbenchError(f"cannot read the features in {path}: {error}") from error
     return places, vectors
+
+
+_FILE_READERS = {".npz": _read_npz, ".csv": _read_csv}

@@ -91,7 +91,7 @@ def test_a_clip_without_imported_features_is_named(movers, clip, tmp_path, capsy
     assert "no features for across/p0_across0.avi" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("ending", ["\n", "\r\n", " \n\n"])
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r", " \n\n"])
 def test_the_older_stip_layout_and_empty_videos_are_read(tmp_path, ending):
     lines = ["\ufeff# point-type x y t sigma2 tau2 detector-confidence dscr-hog(1) dscr-hof(1)"]
     lines += ["# first", "5 10 20 3 4 2 0.1\t0.5 0.25", "# empty", "# last", "5 1 2 7 4 2 0.1 1 2"]
@@ -109,3 +109,15 @@ def test_a_bad_row_is_named_by_its_line(tmp_path, row):
     (tmp_path / "a.txt").write_text(f"{HEADER}\n# a\n4 0 0 0 1 2 3 4 2 0.5 0.5\n{row}\n")
     with pytest.raises(StbenchError, match="line 4"):
         find_sections(tmp_path)[0].read()
+
+
+def test_a_csv_that_a_spreadsheet_saved_again_is_read(tmp_path):
+    (tmp_path / "a.CSV").write_text("# mine\nNote;D1;x;y;t;d0\nok;0,25;3;2,5;1;0,5\n;;;;;\n")
+    points, vectors = find_sections(tmp_path)[0].read()
+    assert (points.tolist(), vectors.tolist()) == ([(1, 2.5, 3)], [[0.5, 0.25]])
+
+
+def test_an_empty_file_is_not_taken_for_a_clip_with_no_points(tmp_path):
+    (tmp_path / "a.txt").touch()
+    with pytest.raises(StbenchError, match="empty"):
+        find_sections(tmp_path)

@@ -35,7 +35,8 @@ def test_saliency_is_the_oracles(name, sigma, tau):
     video = clouds(0, (21, 33, 45))
     expected = plain.SALIENCY[name](video, sigma, tau)
     found = default_part("detector", name).saliency_volume(video, sigma, tau)
-    np.testing.assert_allclose(found, expected, atol=5e-4 * np.abs(expected).max())
+    tolerance = 2e-3 if name == "klt" else 2e-4  # float32 has half its digits at a double root
+    np.testing.assert_allclose(found, expected, atol=tolerance * np.abs(expected).max())
 
 
 @pytest.mark.parametrize(
