@@ -43,10 +43,18 @@ def held_out_scores(
     rising = np.sort(np.array(costs, np.float32))
     for fold in range(folds.max() + 1):
         train, held = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
-        votes, margins = np.zeros((2, len(costs), truth.shape[1], len(held)), np.float32)
-        _score_fold(gram, truth, train, held, rising, pairwise, votes, margins)
-        found = vote_scores(votes, margins) if pairwise else margins
-        found[:, ~truth[train].any(0)] = NEVER
+        sizes = truth[train].sum(0)
+        if pairwise:
+            members = train[np.argsort(truth[train].argmax(1), kind="stable")]
+            votes, margins = np.zeros((2, len(costs), len(sizes), len(held)), np.float32)
+            _score_pairs(gram, members, np.cumsum([0, *sizes]), held, rising, votes, margins)
+            found = vote_scores(votes, margins)
+        else:
+            found = np.empty((len(sizes), len(costs), len(held)), np.float32)
+            _score_classes(gram, train, truth[train].T.copy(), held, rising, found)
+            found[sizes == len(train)] = 1
+            found = found.swapaxes(0, 1)
+        found[:, sizes == 0] = NEVER
         scores[:, held] = found.swapaxes(1, 2)
     return scores[np.searchsorted(rising, np.array(costs, np.float32))]
 
@@ -107,61 +115,74 @@ def _solve(gram: Any, state: Any, count: int) -> np.float32:
     return -(low + high) / 2
 
 
+@helper
+def _gather(gram: Any, rows: Any, columns: Any, out: Any) -> None:
+    for i in range(len(rows)):
+        for j in range(len(columns)):
+            out[i, j] = gram[rows[i], columns[j]]
+
+
+@helper
+def _decide(part: Any, positive: Any, rows: Any, to_held: Any, costs: Any, out: Any) -> None:
+    """One machine's decisions on the held-out clips, at each cost."""
+    count = len(rows)
+    state = np.zeros((6, count + LANES), np.float32)
+    weights, errors, floors, ceilings, diagonal = state[0], state[1], state[2], state[3], state[4]
+    for i in range(count):
+        errors[i], diagonal[i] = -1 if positive[rows[i]] else 1, part[i, i]
+    is_limited = True
+    for c in range(len(costs)):
+        if not is_limited:  # no weight reached the last cost, so a higher one changes nothing
+            for column in range(out.shape[1]):
+                out[c, column] = out[c - 1, column]
+            continue
+        for i in range(count):
+            floors[i], ceilings[i] = (0.0, costs[c]) if positive[rows[i]] else (-costs[c], 0.0)
+        out[c, :], is_limited = _solve(part, state, count), False
+        for i in range(count):
+            weight, source, decisions = weights[i], to_held[rows[i]], out[c]
+            is_limited |= abs(weight) == costs[c]
+            if weight != 0:
+                for column in range(len(decisions)):
+                    decisions[column] += weight * source[column]
+
+
 @kernel
-def _score_fold(
-    gram: Any, truth: Any, train: Any, held: Any, costs: Any, pairwise: bool, votes: Any, sums: Any
+def _score_pairs(
+    gram: Any, members: Any, ends: Any, held: Any, costs: Any, votes: Any, margins: Any
 ) -> None:
-    classes = truth.shape[1]
-    members, sizes = np.empty((classes, len(train)), np.int64), np.zeros(classes, np.int64)
-    to_held = np.empty((len(train), len(held)), np.float32)
-    for row in range(len(train)):
-        for column in range(len(held)):
-            to_held[row, column] = gram[train[row], held[column]]
-        for label in range(classes):
-            if truth[train[row], label]:
-                members[label, sizes[label]] = row
-                sizes[label] += 1
-    most = 0
-    for size in sizes:
-        most = max(most, min(2 * size, len(train)) if pairwise else len(train))
-    part, rows = np.zeros((most, most + LANES), np.float32), np.empty(most, np.int64)
-    state, decisions = np.empty((6, most + LANES), np.float32), np.empty(len(held), np.float32)
-    count = 0
-    for first in range(classes):
-        for second in range(first + 1, classes if pairwise else first + 2):
-            if sizes[first] == 0 or (pairwise and sizes[second] == 0):
+    """`members` lists the training clips class by class; class i ends at `ends[i + 1]`."""
+    to_held = np.empty((len(members), len(held)), np.float32)
+    _gather(gram, members, held, to_held)
+    decisions = np.empty((len(costs), len(held)), np.float32)
+    for first in range(len(ends) - 1):
+        positive = np.arange(len(members)) < ends[first + 1]
+        for second in range(first + 1, len(ends) - 1):
+            ours, theirs = ends[first + 1] - ends[first], ends[second + 1] - ends[second]
+            if ours == 0 or theirs == 0:
                 continue
-            if pairwise or count == 0:  # machines against the rest all share one matrix
-                count = sizes[first] + sizes[second] if pairwise else len(train)
-                for i in range(count):
-                    later = i - sizes[first]
-                    rows[i] = (
-                        i
-                        if not pairwise
-                        else members[first, i]
-                        if later < 0
-                        else members[second, later]
-                    )
-                for i in range(count):
-                    source = gram[train[rows[i]]]
-                    for j in range(count):
-                        part[i, j] = source[train[rows[j]]]
-            state[:] = 0
-            for i in range(count):
-                state[1, i], state[4, i] = -1 if truth[train[rows[i]], first] else 1, part[i, i]
+            rows, clips = np.empty(ours + theirs, np.intp), np.empty(ours + theirs, np.intp)
+            for i in range(len(rows)):
+                rows[i] = ends[first] + i if i < ours else ends[second] + i - ours
+                clips[i] = members[rows[i]]
+            part = np.zeros((len(rows), len(rows) + LANES), np.float32)
+            _gather(gram, clips, clips, part)
+            _decide(part, positive, rows, to_held, costs, decisions)
             for c in range(len(costs)):
-                for i in range(count):
-                    positive = truth[train[rows[i]], first]
-                    state[3 if positive else 2, i] = costs[c] if positive else -costs[c]
-                decisions[:] = _solve(part, state, count) if sizes[first] < count else 1
-                for i in range(count):
-                    weight, source = state[0, i], to_held[rows[i]]
-                    if weight != 0:
-                        for column in range(len(held)):
-                            decisions[column] += weight * source[column]
                 for column in range(len(held)):
-                    sums[c, first, column] += decisions[column]
-                    if pairwise:
-                        sums[c, second, column] -= decisions[column]
-                        votes[c, first, column] += decisions[column] >= 0
-                        votes[c, second, column] += decisions[column] < 0
+                    margins[c, first, column] += decisions[c, column]
+                    margins[c, second, column] -= decisions[c, column]
+                for column in range(len(held)):
+                    votes[c, first, column] += decisions[c, column] >= 0
+                    votes[c, second, column] += decisions[c, column] < 0
+
+
+@kernel
+def _score_classes(gram: Any, train: Any, positives: Any, held: Any, costs: Any, out: Any) -> None:
+    """Each row of `positives` against the rest, into out[row]."""
+    part = np.zeros((len(train), len(train) + LANES), np.float32)
+    to_held = np.empty((len(train), len(held)), np.float32)
+    _gather(gram, train, train, part)
+    _gather(gram, train, held, to_held)
+    for label in range(len(positives)):
+        _decide(part, positives[label], np.arange(len(train)), to_held, costs, out[label])

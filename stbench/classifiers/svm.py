@@ -1,7 +1,7 @@
 """SVMs over one or more channels, with parameters from grouped cross-validation."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -17,10 +17,7 @@ from stbench.classifiers.comparisons import (
 from stbench.classifiers.machine import fit_machine, machine_scores
 from stbench.classifiers.search import deal_folds, held_out_scores
 from stbench.core.checks import check_integer, checked_list
-from stbench.core.stages import Arrays
-
-Figure = Callable[[NDArray[np.bool_], NDArray[np.float64]], float]
-"""From the truth and the scores, both (clips, classes), to what cross-validation maximises."""
+from stbench.core.stages import Arrays, Figure
 
 
 @dataclass(frozen=True)
@@ -37,8 +34,7 @@ class Svm(ABC):
         check_integer("classifier.folds", self.folds, 2)
 
     @abstractmethod
-    def compare(self, a: Sequence[Matrix], b: Sequence[Matrix]) -> Matrix:
-        """(measures, len(a), len(b)), from the signatures of each channel."""
+    def compare(self, a: Sequence[Matrix], b: Sequence[Matrix]) -> Matrix: ...
 
     @abstractmethod
     def _candidates(self, comparisons: Matrix) -> list[NDArray[np.float64]]:
@@ -56,7 +52,6 @@ class Svm(ABC):
         multilabel: bool,
         seed: int,
     ) -> Arrays:
-        """A machine, from the comparisons among the training clips."""
         pairwise = self.by_pairs and not multilabel
         folds = deal_folds(truth, groups, self.folds, seed)
         trials = [
@@ -76,7 +71,6 @@ class Svm(ABC):
         return machine | {"factors": factors, "cost": np.array(cost)}
 
     def scores(self, machine: Arrays, to_support: Matrix) -> NDArray[np.float64]:
-        """(clips, classes), from the clips' comparisons with the machine's support clips."""
         return machine_scores(machine, self._kernel(to_support, machine["factors"]))
 
     def parameters(self, machine: Arrays) -> dict[str, float]:

@@ -140,21 +140,30 @@ def _strip(rows: int) -> Volume:
 @helper
 def _fill_strip(source: Volume, plane: int, first: int, x: int, rows: int, strip: Volume) -> None:
     last, count = source.shape[1] - 1, source.shape[2] - x
-    for row in range(rows):
-        at = min(max(first + row, 0), last)
-        simd.store(strip, (row, 0), simd.load_part(source, (plane, at, x), count))
+    start, stop = min(max(-first, 0), rows), min(last + 1 - first, rows)
+    for row in range(start, stop):
+        simd.store(strip, (row, 0), simd.load_part(source, (plane, first + row, x), count))
+    for row in range(start):
+        simd.store(strip, (row, 0), simd.load(strip, (start, 0), LANES))
+    for row in range(stop, rows):
+        simd.store(strip, (row, 0), simd.load(strip, (stop - 1, 0), LANES))
 
 
 @helper
-def _fetch_ahead(volume: Volume, plane: int, place: tuple[int, int]) -> tuple[int, int]:
-    """Ask for the next few cache lines of a plane, in the order of memory, from (row, x) on."""
-    row, x = place
-    if plane < len(volume):
-        for _ in range(_ROWS * LANES // _LINE + 1):
-            if row < volume.shape[1]:
-                simd.prefetch(volume, (plane, row, x))
-                row, x = (row, x + _LINE) if x + _LINE < volume.shape[2] else (row + 1, 0)
-    return row, x
+def _fetch_ahead(volume: Volume, plane: int, row: int, share: float) -> int:
+    """Ask for a plane's rows from `row` on, up to a share of them all. Gives the next row."""
+    stop = int(share * volume.shape[1]) if plane < len(volume) else 0
+    while row < stop:
+        for x in range(0, volume.shape[2], _LINE):
+            simd.prefetch(volume, (plane, row, x))
+        row += 1
+    return row
+
+
+@helper
+def _pace(width: int, rows: int) -> float:
+    """The share of a plane that `_ROWS` rows of one strip are."""
+    return 1 / (-(-width // LANES) * -(-rows // _ROWS))
 
 
 @helper
@@ -176,14 +185,15 @@ def _empty_strip(strip: Volume, out: Volume, plane: int, x: int) -> None:
 def _filter_down(source: Volume, taps: Volume, first: int, out: Volume) -> None:
     """out[:, i] = the sum over k of taps[k] * source[:, first + i + k]."""
     planes, rows, width = out.shape
-    strip = _strip(rows + len(taps))
+    strip, pace = _strip(rows + len(taps)), _pace(width, rows)
     for plane in range(planes):
-        reading = writing = (0, 0)
+        reading, writing, done = 0, 0, 0.0
         for x in range(0, width, LANES):
             _fill_strip(source, plane, first, x, rows + len(taps) - 1, strip)
             for row in range(0, rows, _ROWS):
-                reading = _fetch_ahead(source, plane + 1, reading)
-                writing = _fetch_ahead(out, plane + 1, writing)
+                done += pace
+                reading = _fetch_ahead(source, plane + 1, reading, done)
+                writing = _fetch_ahead(out, plane + 1, writing, done)
                 _filter_rows(strip, taps, row)
             _empty_strip(strip, out, plane, x)
 
@@ -194,14 +204,15 @@ def _energy_down(
 ) -> None:
     """As `_filter_down` with two filters, squared and added. `even` is 0 outside start:stop."""
     planes, rows, width = out.shape
-    strip = _strip(rows + len(odd))
+    strip, pace = _strip(rows + len(odd)), _pace(width, rows)
     for plane in range(planes):
-        reading = writing = (0, 0)
+        reading, writing, done = 0, 0, 0.0
         for x in range(0, width, LANES):
             _fill_strip(source, plane, first, x, rows + len(odd) - 1, strip)
             for row in range(0, rows, _ROWS):
-                reading = _fetch_ahead(source, plane + 1, reading)
-                writing = _fetch_ahead(out, plane + 1, writing)
+                done += pace
+                reading = _fetch_ahead(source, plane + 1, reading, done)
+                writing = _fetch_ahead(out, plane + 1, writing, done)
                 real = imaginary = simd.splat(0, _WIDE)
                 for k in range(len(odd)):
                     values = simd.load(strip, (row + k, 0), _WIDE)
@@ -222,16 +233,18 @@ def _filter_planes(
     bands, length = -(-height // LANES), columns + 2 * pad + 2 * LANES
     strip, square = _strip(height + len(down)), _strip(0)
     turned = _buffer(bands * length, LANES)
+    pace_down, pace_across = _pace(columns, height), _pace(height, width)
     for plane in range(planes):
-        reading = writing = (0, 0)
+        writing, done = 0, 0.0
         for x in range(0, columns, LANES):
             _fill_strip(source, plane, top, x, height + len(down) - 1, strip)
             for row in range(0, height, _ROWS):
-                writing = _fetch_ahead(out, plane, writing)
+                done += pace_down
+                writing = _fetch_ahead(out, plane, writing, done)
                 _filter_rows(strip, down, row)
             for band in range(bands):
                 simd.transpose(strip, (band * LANES, 0), turned, (band * length + pad + x, 0))
-        target = out[plane]
+        target, reading, done = out[plane], 0, 0.0
         for band in range(bands):
             y, start = band * LANES, band * length + pad
             first = simd.load(turned, (start, 0), LANES)
@@ -242,8 +255,8 @@ def _filter_planes(
                 simd.store(turned, (start + columns + row, 0), last)
             used = turned[start + left :]
             for row in range(0, width, _ROWS):
-                for _ in range(2):
-                    reading = _fetch_ahead(source, plane + 1, reading)
+                done += pace_across
+                reading = _fetch_ahead(source, plane + 1, reading, done)
                 _filter_rows(used, across, row)
             for x in range(0, width, LANES):
                 if y + LANES <= height and x + LANES <= width:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 T = TypeVar("T")
 
-STRETCH_VOXELS = 24_000_000  # leaves room for a few float32 volumes of a stretch's size
+STRETCH_VOXELS = 16_000_000  # leaves room for a few float32 volumes of a stretch's size
 
 
 class Frames(Protocol):

@@ -18,6 +18,10 @@ Features = tuple[NDArray[np.float32], NDArray[Any]]
 """Positions (n, 3), as shares of the clip's length, height and width; and vectors (n, size)."""
 
 
+Figure = Callable[[NDArray[np.bool_], NDArray[np.float64]], float]
+"""From the truth and the scores, both (clips, classes), to what cross-validation maximises."""
+
+
 class Detector(Protocol):
     def __call__(self, footage: Footage) -> Points:
         """The clip's points in order; with guidance, those on the foreground alone."""
@@ -62,3 +66,30 @@ class Encoder(Hashable, Protocol):
         self, codebooks: Sequence[Arrays]
     ) -> Callable[[Iterable[Features]], list[NDArray[np.float32]]]:
         """A function from a clip's features, in any number of parts, to a signature a codebook."""
+
+
+class Classifier(Protocol):
+    """It sees signatures only through comparisons, which learn nothing, so folds can share them."""
+
+    def compare(
+        self, a: Sequence[NDArray[np.float32]], b: Sequence[NDArray[np.float32]]
+    ) -> NDArray[np.float32]:
+        """(measures, len(a), len(b)), from the signatures of each channel."""
+
+    def fit(
+        self,
+        comparisons: NDArray[np.float32],
+        truth: NDArray[np.bool_],
+        groups: NDArray[np.intp],
+        figure: Figure,
+        multilabel: bool,
+        seed: int,
+        /,
+    ) -> Arrays:
+        """A machine, from the comparisons among the training clips. It lists its "support" clips."""
+
+    def scores(self, machine: Arrays, to_support: NDArray[np.float32]) -> NDArray[np.float64]:
+        """(clips, classes), from the clips' comparisons with the machine's support clips."""
+
+    def parameters(self, machine: Arrays) -> dict[str, float]:
+        """What the result should say of the machine."""

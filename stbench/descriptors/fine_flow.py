@@ -3,11 +3,10 @@
 from dataclasses import dataclass
 
 import cv2
-import numpy as np
 
 from stbench.core.checks import check_integer
-from stbench.core.footage import Stretch, as_bytes
-from stbench.descriptors.flow import Field
+from stbench.core.footage import Stretch
+from stbench.descriptors.flow import Field, solve_pairs
 
 _PATCH = 8  # the only size for which OpenCV has vector code
 
@@ -33,10 +32,4 @@ class FineDis:
         solver.setPatchStride(self.stride)
         solver.setGradientDescentIterations(self.iterations)
         solver.setVariationalRefinementIterations(0)
-        count, height, width = stretch.frames.shape
-        padding = [(0, 0), *((0, max(6 * _PATCH - size, 0)) for size in (height, width))]
-        frames = np.pad(as_bytes(stretch.frames), padding, "edge")  # OpenCV fails on small frames
-        flow = np.zeros((count, height, width, 2), np.float32)
-        for t in range(count - 1):
-            flow[t] = solver.calc(frames[t], frames[t + 1], None)[:height, :width]
-        return flow
+        return solve_pairs(solver, stretch, (6 * _PATCH, 6 * _PATCH))

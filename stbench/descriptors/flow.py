@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Protocol
+from typing import Any, Protocol
 
 import cv2
 import numpy as np
@@ -18,8 +18,6 @@ _PRESETS = {
     "fast": cv2.DISOPTICAL_FLOW_PRESET_FAST,
     "medium": cv2.DISOPTICAL_FLOW_PRESET_MEDIUM,
 }
-# Frames are padded to this size. On less, OpenCV may refuse them, or change its own settings.
-_LEAST_HEIGHT, _LEAST_WIDTH = 48, 96
 
 
 class Flow(Protocol):
@@ -40,14 +38,18 @@ class Dis:
         check_choice("flow.preset", self.preset, _PRESETS)
 
     def __call__(self, stretch: Stretch) -> Field:
-        _, height, width = stretch.frames.shape
-        below, right = max(_LEAST_HEIGHT - height, 0), max(_LEAST_WIDTH - width, 0)
-        frames = (
-            cv2.copyMakeBorder(as_bytes(frame), 0, below, 0, right, cv2.BORDER_REPLICATE)
-            for frame in stretch.frames
-        )
-        solver = cv2.DISOpticalFlow_create(_PRESETS[self.preset])
-        flow = np.zeros((*stretch.frames.shape, 2), np.float32)
-        for t, (first, second) in enumerate(pairwise(frames)):
-            flow[t] = solver.calc(first, second, None)[:height, :width]
-        return flow
+        return solve_pairs(cv2.DISOpticalFlow_create(_PRESETS[self.preset]), stretch, (48, 96))
+
+
+def solve_pairs(solver: Any, stretch: Stretch, least: tuple[int, int]) -> Field:
+    """Frames are padded to `least`: on less, OpenCV may refuse them or change its own settings."""
+    _, height, width = stretch.frames.shape
+    below, right = max(least[0] - height, 0), max(least[1] - width, 0)
+    frames = (
+        cv2.copyMakeBorder(as_bytes(frame), 0, below, 0, right, cv2.BORDER_REPLICATE)
+        for frame in stretch.frames
+    )
+    flow = np.zeros((*stretch.frames.shape, 2), np.float32)
+    for t, (first, second) in enumerate(pairwise(frames)):
+        flow[t] = solver.calc(first, second, None)[:height, :width]
+    return flow

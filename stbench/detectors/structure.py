@@ -1,5 +1,6 @@
 """Structure-based detectors: measures of a symmetric 3x3 matrix at each voxel."""
 
+import math
 from abc import abstractmethod
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -20,6 +21,8 @@ from stbench.core.filters import (
 )
 from stbench.core.simd import LANES
 from stbench.detectors.scale_space import ScaleSpaceDetector
+
+_RUN = 100  # frames whose six products are held at once
 
 
 @dataclass(frozen=True)
@@ -50,25 +53,19 @@ class _SecondMoments(ScaleSpaceDetector):
     def saliency(
         self, blurred: Volume, sigma: float, tau: float, region: Region, scratch: Scratch
     ) -> Volume:
-        window = grown(region, (radius(2 * tau), *[radius(2 * sigma)] * 2), blurred.shape)
-        frames, rows, columns = within(region, window)
-        count, height, width = extent(region)
-        span, window_height, window_width = extent(window)
-
-        # Along time, a row of all frames at once; then in space, a frame at once.
+        margins = (radius(2 * tau), radius(2 * sigma), radius(2 * sigma))
+        window = grown(region, margins, blurred.shape)
         smoothed = _smoothed(blurred, tau, window, scratch)
-        in_time = scratch.volume("in time", (count, 6, window_height, window_width))
-        products = scratch.volume("products", (6, span, window_width))
-        part = (frames, slice(0, 6), slice(0, window_width))
-        for y in range(window_height):
-            _gradient_products(smoothed[y : y + 3], sigma / 2, tau / 2, products)
-            smooth_in_time(products.swapaxes(0, 1), 2 * tau, part, in_time[:, :, y])
-
-        out = scratch.volume("saliency", (count, height, width))
-        moments = scratch.volume("moments", (6, height, width))
-        for t in range(count):
-            blur(in_time[t], 2 * sigma, (slice(0, 6), rows, columns), moments)
-            self.measure(moments.reshape(6, -1), out[t].reshape(-1))
+        frames, rows, columns = within(region, window)
+        out = scratch.volume("saliency", extent(region))
+        moments = scratch.volume("moments", (6, *out.shape[1:]))
+        step = math.ceil(len(out) / math.ceil(len(out) / _RUN))
+        for first in range(0, len(out), step):
+            run = slice(frames.start + first, min(frames.start + first + step, frames.stop))
+            in_time = _products_smoothed_in_time(smoothed, sigma, tau, run, scratch)
+            for products, target in zip(in_time, out[first:], strict=False):
+                blur(products, 2 * sigma, (slice(0, 6), rows, columns), moments)
+                self.measure(moments.reshape(6, -1), target.reshape(-1))
         return out
 
     def reach(self, sigma: float, tau: float) -> tuple[int, int]:
@@ -107,6 +104,22 @@ def _smoothed(blurred: Volume, tau: float, region: Region, scratch: Scratch) -> 
         layers = padded.swapaxes(0, axis)
         layers[: side.start], layers[side.stop :] = layers[side.start], layers[side.stop - 1]
     return padded.swapaxes(0, 1)
+
+
+def _products_smoothed_in_time(
+    smoothed: Volume, sigma: float, tau: float, frames: slice, scratch: Scratch
+) -> Volume:
+    """(t, product, y, x) for some frames, from what `_smoothed` gives; a row at a time."""
+    height, length, width = (size - 2 for size in smoothed.shape)
+    (span,) = grown((frames,), (radius(2 * tau),), (length,))
+    out = scratch.volume("in time", (frames.stop - frames.start, 6, height, width))
+    products = scratch.volume("products", (6, span.stop - span.start, width))
+    by_time = products.swapaxes(0, 1)
+    region = (*within((frames,), (span,)), slice(0, 6), slice(0, width))
+    for y in range(height):
+        _gradient_products(smoothed[y : y + 3], span.start, sigma / 2, tau / 2, products)
+        smooth_in_time(by_time, 2 * tau, region, out[:, :, y])
+    return out
 
 
 @helper
@@ -151,12 +164,12 @@ def _hessian(v: Volume, scale: float, out: Volume) -> None:
                 simd.store_part(out, (y, t, x), saliency, n)
 
 
-@typed_kernel("void(f4[:, :, ::1], f4, f4, f4[:, :, ::1])")
-def _gradient_products(v: Volume, in_space: float, in_time: float, out: Volume) -> None:
+@typed_kernel("void(f4[:, :, ::1], i8, f4, f4, f4[:, :, ::1])")
+def _gradient_products(v: Volume, first: int, in_space: float, in_time: float, out: Volume) -> None:
     _, frames, width = out.shape
     for t in range(frames):
         for x in range(0, width, LANES):
-            at, n = (1, t + 1, x + 1), width - x
+            at, n = (1, first + t + 1, x + 1), width - x
             dy = _difference(v, at, (1, 0, 0), n) * in_space
             dt = _difference(v, at, (0, 1, 0), n) * in_time
             dx = _difference(v, at, (0, 0, 1), n) * in_space

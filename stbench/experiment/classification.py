@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from stbench.classifiers.svm import Svm
-from stbench.core.stages import Arrays
+from stbench.core.stages import Arrays, Classifier
 from stbench.datasets.clips import Dataset
 from stbench.experiment import metrics
 from stbench.experiment.cache import Cache, Entry
@@ -26,7 +25,7 @@ _FOLDS_PER_TASK = 25
 class Trainer:
     """A classifier, with what it must know of the clips."""
 
-    classifier: Svm
+    classifier: Classifier
     truth: NDArray[np.bool_]
     groups: NDArray[np.intp]
     multilabel: bool
@@ -58,7 +57,7 @@ def classify_folds(
     dataset: Dataset,
     blocks: Sequence[tuple[Block, Sequence[Signatures]]],
     steps: int,
-    classifier: Svm,
+    classifier: Classifier,
     seed: int,
     cache: Cache,
     workers: Workers,

@@ -3,10 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from stbench.classifiers.svm import Svm
 from stbench.core.checks import check_flag
 from stbench.core.footage import Frames
-from stbench.core.stages import Descriptor, Detector, Encoder
+from stbench.core.stages import Classifier, Descriptor, Detector, Encoder
 from stbench.errors import StbenchError
 from stbench.guidance.guide import Guide
 
@@ -35,7 +34,7 @@ class Channel:
 class Method:
     guidance: Callable[[Frames], Guide] | None
     channels: tuple[Channel, ...]
-    classifier: Svm
+    classifier: Classifier
 
     def __post_init__(self) -> None:
         if not self.channels:
