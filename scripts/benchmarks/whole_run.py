@@ -30,25 +30,25 @@ def _plain_vectors(path: Path) -> NDArray[np.float32]:
     return plain.sift3d(video, points[np.argsort(-points[:, 5])[: 40 * len(video)]])
 
 
-def _plain_signatures(vectors: list[NDArray[Any]], block: Block, size: int) -> NDArray[Any]:
+def _plain_centres(vectors: list[NDArray[Any]], block: Block) -> NDArray[Any]:
     training = np.concatenate([vectors[index] for index in block.training])
     sample = training[np.random.default_rng(0).permutation(len(training))[:100_000]]
-    centres = KMeans(size, init="random", n_init=1, random_state=0).fit(sample).cluster_centers_
-    return np.stack(
-        [np.bincount(plain_nearest(v, centres), minlength=size) / len(v) for v in vectors]
-    )
+    return KMeans(1000, init="random", n_init=1, random_state=0).fit(sample).cluster_centers_
 
 
-def _plain_run(dataset: Dataset) -> tuple[float, float, float]:
-    """The seconds for features, the seconds for the rest, and the mean class accuracy."""
-    labels, started = np.array([clip.labels[0] for clip in dataset.clips]), time.perf_counter()
-    parallel = joblib.Parallel(-1)
+def _plain_run(dataset: Dataset) -> tuple[NDArray[np.float64], float]:
+    """At 1,000 words: the seconds for features, for k-means and for the rest; and the accuracy."""
+    labels, times = np.array([clip.labels[0] for clip in dataset.clips]), [time.perf_counter()]
+    parallel, blocks, folds = joblib.Parallel(-1), vocabulary_blocks(dataset, 3), []
     vectors = parallel(joblib.delayed(_plain_vectors)(clip.path) for clip in dataset.clips)
-    extracted, folds = time.perf_counter(), []
-    for block in vocabulary_blocks(dataset, 3):
-        with threadpool_limits(joblib.cpu_count()):
-            signatures = _plain_signatures(vectors, block, 1000)
-        folds += [(signatures, dataset.folds[number]) for number in block.folds]
+    times.append(time.perf_counter())
+    with threadpool_limits(joblib.cpu_count()):
+        vocabularies = [_plain_centres(vectors, block) for block in blocks]
+        times.append(time.perf_counter())
+        for block, centres in zip(blocks, vocabularies, strict=True):
+            counts = [np.bincount(plain_nearest(v, centres), minlength=1000) for v in vectors]
+            signatures = counts / np.sum(counts, 1, keepdims=True)
+            folds += [(signatures, dataset.folds[number]) for number in block.folds]
     trainings = [(signatures, dataset.training(fold)) for signatures, fold in folds]
     svms = parallel(
         joblib.delayed(plain_svm)(s[t], labels[t], dataset.groups[t]) for s, t in trainings
@@ -58,7 +58,7 @@ def _plain_run(dataset: Dataset) -> tuple[float, float, float]:
     ]
     truth = labels[[index for _, fold in folds for index in fold.test]]
     figure = balanced_accuracy_score(truth, np.concatenate(predicted))
-    return extracted - started, time.perf_counter() - extracted, figure
+    return np.diff([*times, time.perf_counter()]), figure
 
 
 def _command(*words: str) -> float:
@@ -74,32 +74,37 @@ def _run(folder: Path, *overrides: str) -> tuple[float, float]:
 
 
 def rows(data: Path) -> Iterator[Row]:
-    cores = joblib.cpu_count()
+    stage = f"Whole run, {joblib.cpu_count()} cores"
     with TemporaryDirectory() as name:
         folder = Path(name)
         _run(folder / "compiling", "dataset.subjects=3", "vocabulary.sizes=[20]")
         for dataset in ("kth", "weizmann"):
-            on = [f"dataset={dataset}", f"dataset.root={data / dataset}", "vocabulary=quick"]
+            on = [f"dataset={dataset}", f"dataset.root={data / dataset}"]
             on += ["dataset.allow_partial=true"]
             clips = build_dataset(compose(on))
-            features, rest, expected = _plain_run(clips)
-            seconds, figure = _run(folder / dataset, *on)
-            warm, _ = _run(folder / dataset, *on)
-            work = f"{len(clips.clips)} clips of {dataset}, asym, `vocabulary=quick`"
-            note = f"{features + rest:.0f} s against {seconds:.1f} s; a warm rerun {warm:.1f} s"
+            parts, expected = _plain_run(clips)
+            seconds, figure = _run(folder / dataset, *on, "vocabulary=quick")
+            warm, _ = _run(folder / dataset, *on, "vocabulary=quick")
+            work = f"{len(clips.clips)} clips of {dataset}, asym"
+            note = f"{parts.sum():.0f} s against {seconds:.1f} s; a warm rerun {warm:.1f} s"
             if not clips.partial:
                 note += f"; accuracy {expected:.1%} against {figure:.1%}"
-            speeds = 1 / (features + rest), 1 / seconds
-            yield Row(
-                f"Whole run, {cores} cores", work, "the baselines chained", "runs", *speeds, note
+            yield _row(
+                stage, f"{work}, `quick`", "the baselines chained", parts.sum(), seconds, note
             )
 
-        on = ["dataset=weizmann", f"dataset.root={data / 'weizmann'}", "vocabulary=paper"]
+        # 1,000 words is the mean of the paper's 11 sizes, which have 10 restarts each.
+        estimate = float(parts @ (1, 110, 11))
         seconds, _ = _run(folder / "paper", *on)
         alone, _ = _run(folder / "alone", *on, "n_jobs=1")
-        work = "weizmann, asym, `vocabulary=paper`"
-        note = f"{alone:.0f} s against {seconds:.0f} s"
-        yield Row(
-            f"Whole run, {cores} cores", work, "`n_jobs=1`", "runs", 1 / alone, 1 / seconds, note
-        )
+        for baseline, theirs in (
+            ("the same, 1 of 110 k-means timed", estimate),
+            ("`n_jobs=1`", alone),
+        ):
+            note = f"{theirs:.0f} s against {seconds:.0f} s"
+            yield _row(stage, f"{work}, `paper`", baseline, theirs, seconds, note)
     print(f"\n`stbench --help` takes {min(_command('--help') for _ in range(5)):.2f} s.")
+
+
+def _row(stage: str, work: str, baseline: str, theirs: float, ours: float, note: str) -> Row:
+    return Row(stage, work, baseline, "runs", 1 / theirs, 1 / ours, note)

@@ -86,7 +86,7 @@ class Classifier(Protocol):
         seed: int,
         /,
     ) -> Arrays:
-        """A machine, from the comparisons among the training clips. It lists its "support" clips."""
+        """From the comparisons among the training clips, a machine that lists its "support"."""
 
     def scores(self, machine: Arrays, to_support: NDArray[np.float32]) -> NDArray[np.float64]:
         """(clips, classes), from the clips' comparisons with the machine's support clips."""

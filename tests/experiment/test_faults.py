@@ -49,6 +49,7 @@ def start(words, **environment):
         [*COMMAND, *map(str, words)],
         env=os.environ | environment,
         start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # off in background jobs
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
         text=True,
@@ -79,8 +80,12 @@ def test_stopping_a_run_in_an_endless_task_leaves_no_workers(movers, tmp_path, s
         os.killpg(process.pid, signal.SIGINT)
     else:
         process.kill()
-    _, errors = process.communicate(timeout=60)
-    wait_for(lambda: all_gone(children))
+    try:
+        _, errors = process.communicate(timeout=60)
+        wait_for(lambda: all_gone(children))
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
     assert process.returncode == (130 if stop == "ctrl-c" else -9)
     assert "Traceback" not in errors
 
