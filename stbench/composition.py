@@ -36,6 +36,10 @@ def options(group: str) -> list[str]:
     return sorted(path.stem for path in (CONF / group).glob("[!_]*.yaml"))
 
 
+def groups() -> list[str]:
+    return sorted(path.name for path in CONF.iterdir() if options(path.name))
+
+
 @contextmanager
 def config_errors() -> Iterator[None]:
     """Turn Hydra's and OmegaConf's errors into one short message."""

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from hydra.core.override_parser.types import Quote, QuotedString
 from omegaconf import DictConfig
 
-from stbench.composition import build, load_config, plain
+from stbench.composition import build, groups, load_config, plain
 from stbench.core.checks import check_integer
 from stbench.errors import StbenchError
 
@@ -26,6 +26,7 @@ _OVERRIDE = re.compile(
     r"~[\w.@/]+|[+~]{0,2}[A-Za-z_][\w.@]*=.*|hydra/[\w/]+=.*", re.ASCII | re.DOTALL
 )
 _PATH_KEY = re.compile(r"(^|[._+])(root|manifest|dir|features|splits|index|path)$")
+_CHOICES = re.compile(r"(?!(null|true|false|inf|nan)$)[a-z_'\"].*", re.IGNORECASE)
 _RESAMPLING_KEYS = ("scale", "height", "fps")
 
 
@@ -52,6 +53,8 @@ def split_overrides(arguments: Sequence[str]) -> tuple[list[Path], list[str]]:
 def quoted(override: str, sweeping: bool = False) -> str:
     """Paths as people type them, put in the quotes that Hydra's grammar needs."""
     key, equals, value = override.partition("=")
+    if key in groups() and equals and not _CHOICES.fullmatch(value):
+        return f"{key}={_in_quotes(value)}"  # so that Hydra lists the choices, and does not crash
     is_quoted = len(value) > 1 and value[0] == value[-1] and value[0] in "'\""
     if not (equals and _PATH_KEY.search(key)) or is_quoted or value in ("null", ""):
         return override
@@ -59,7 +62,11 @@ def quoted(override: str, sweeping: bool = False) -> str:
     whole = os.path.expanduser(value)
     if not sweeping or os.path.exists(whole) or not all(map(os.path.exists, paths)):
         paths = [whole]
-    return f"{key}=" + ",".join(QuotedString(path, Quote.single).with_quotes() for path in paths)
+    return f"{key}=" + ",".join(map(_in_quotes, paths))
+
+
+def _in_quotes(text: str) -> str:
+    return QuotedString(text, Quote.single).with_quotes()
 
 
 def use_config_dirs(config_dirs: Sequence[str | Path]) -> None:
@@ -92,11 +99,14 @@ def build_resampling(config: DictConfig) -> "Resampling":
 
 
 def build_method(config: DictConfig) -> "Method":
-    from stbench.experiment.method import Channel, Method
+    from stbench.experiment.method import Method
 
+    listed = plain(config.method.channels)
+    if not isinstance(listed, dict) or not all(isinstance(c, dict | None) for c in listed.values()):
+        raise StbenchError("each of method.channels must have a detector, descriptor and encoder")
     channels = tuple(
-        Channel(name, **build(channel))
-        for name, channel in plain(config.method.channels).items()
+        build({"_target_": "stbench.experiment.method.Channel", "name": name, **channel})
+        for name, channel in listed.items()
         if channel is not None
     )
     return Method(build(config.get("guidance") or None), channels, build(config.classifier))

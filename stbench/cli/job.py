@@ -4,7 +4,7 @@ import json
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, cast
 
@@ -50,6 +50,8 @@ def _claimed(folder: Path) -> Iterator[Path]:
     finally:
         lock.release()
         Path(lock.lock_file).unlink(missing_ok=True)
+        with suppress(OSError):
+            folder.rmdir()  # only if the run failed, and left it empty
 
 
 def _run(config: DictConfig, hydra: Any, folder: Path) -> None:

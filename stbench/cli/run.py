@@ -16,7 +16,7 @@ import hydra
 from omegaconf import DictConfig
 
 from stbench.cli.config import add_config_dir, quoted, use_config_dirs
-from stbench.composition import CONF, config_errors, options
+from stbench.composition import CONF, config_errors, groups, options
 from stbench.errors import StbenchError
 
 
@@ -27,8 +27,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--resolve", action="store_true", help="with --cfg, fill in references")
     parser.add_argument("-sc", "--shell-completion", action="store_true", help="see Hydra's docs")
     add_config_dir(parser)
-    groups = sorted(path.name for path in CONF.iterdir() if path.is_dir() and options(path.name))
-    parser.epilog = "choices:\n" + "".join(f"  {g:<12}{', '.join(options(g))}\n" for g in groups)
+    parser.epilog = "choices:\n" + "".join(f"  {g:<12}{', '.join(options(g))}\n" for g in groups())
 
 
 def _job(config: DictConfig) -> None:

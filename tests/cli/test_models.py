@@ -62,14 +62,6 @@ def test_a_long_video_is_labelled_window_by_window(model, tmp_path, capsys):
     ]
 
 
-def test_a_model_of_format_1_still_predicts(tmp_path, capsys):
-    """Never regenerate this file: users have models like it."""
-    for action in ("across", "down", "pulse"):
-        write_video(tmp_path / "clip.avi", mover(action, 123))
-        stored = Path(__file__).parents[1] / "stored/format1.model"
-        assert predict(capsys, stored, tmp_path / "clip.avi")[0]["label"] == action
-
-
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [

@@ -6,15 +6,10 @@ from movers import mover, on, predictions, run, shell, stbench_main
 from sklearn.metrics import balanced_accuracy_score
 
 from stbench.cli.config import build_method, compose
-from stbench.composition import CONF, options, plain
+from stbench.composition import groups, options, plain
 from stbench.video import write_video
 
-CHOICES = [
-    f"{group.name}={name}"
-    for group in sorted(CONF.iterdir())
-    if group.is_dir()
-    for name in options(group.name)
-]
+CHOICES = [f"{group}={name}" for group in groups() for name in options(group)]
 
 
 @pytest.mark.parametrize("choice", CHOICES)
@@ -58,6 +53,10 @@ def test_the_bare_command_says_synthetic_everywhere(tmp_path):
     ("override", "words"),
     [
         ("detector=haris", "harris"),
+        ("vocabulary=1000", "quick"),
+        ("guidance=null", "none"),
+        ("method.channels=3", "method.channels"),
+        ("+method.channels.local.colour=red", "colour"),
         ("detectr=asym", "detectr"),
         ("scales.sigmas=abc", "scales.sigmas"),
         ("scales.taus=[2,2]", "scales.taus"),
@@ -86,7 +85,7 @@ def test_a_wrong_value_gets_one_line_before_any_work(movers, tmp_path, capsys, o
     assert stbench_main("run", *on(movers), *places, override) == 1
     (message,) = capsys.readouterr().err.splitlines()
     assert words in message
-    assert not (tmp_path / "cache").exists()
+    assert not list(tmp_path.iterdir())
 
 
 def test_an_unreadable_clip_is_named_before_any_work(movers, tmp_path, capsys):
