@@ -13,7 +13,7 @@ from benchmarks.harness import HEADER, multiply_add_rate
 from stbench.experiment.workers import one_thread
 
 # Each is a module of benchmarks/ with a function `rows(data)`.
-SECTIONS = ("features", "learning", "whole_run", "sgsh", "beyond", "scaling")
+SECTIONS = ("detectors", "sift3d", "learning", "whole_run", "sgsh", "beyond", "scaling")
 
 
 def main() -> None:

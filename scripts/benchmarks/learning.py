@@ -38,7 +38,8 @@ def plain_svm(signatures: NDArray[Any], labels: NDArray[Any], groups: NDArray[An
     """GridSearchCV over the grid that stbench searches."""
     svm = default_part("classifier", "rbf")
     grid = {"C": svm.costs, "gamma": np.array(svm.gammas) / pdist(signatures, "sqeuclidean").mean()}
-    search = GridSearchCV(SVC(), grid, cv=GroupKFold(svm.folds), scoring="balanced_accuracy")
+    folds = GroupKFold(min(svm.folds, len(set(groups))))
+    search = GridSearchCV(SVC(), grid, cv=folds, scoring="balanced_accuracy")
     with warnings.catch_warnings(action="ignore"):  # an inner fold may lack a class
         return search.fit(signatures, labels, groups=groups)
 

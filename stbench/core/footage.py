@@ -53,14 +53,14 @@ class Footage:
         self.shape = frames.shape
         self._latest: Stretch | None = None
 
-    def stretches(self, reach: int, voxels: int = 0) -> Iterator[tuple[Stretch, slice]]:
+    def stretches(self, reach: int, longer: float = 1) -> Iterator[tuple[Stretch, slice]]:
         """Stretches with the slice of each that is its core; the cores tile the clip.
 
         A stretch holds `reach` frames on both sides of its core, where the clip has them. It has
-        about `voxels` voxels, but its core is never shorter than `reach`.
+        about `longer` x `STRETCH_VOXELS` voxels, but its core is never shorter than `reach`.
         """
         count, height, width = self.shape
-        room = (voxels or STRETCH_VOXELS) // (height * width)
+        room = int(longer * STRETCH_VOXELS) // (height * width)
         step = count if count <= room else max(room - 2 * reach, reach, 1)
         for first in range(0, count, step):
             last = min(first + step, count)

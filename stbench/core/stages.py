@@ -28,6 +28,8 @@ class Detector(Protocol):
 
 
 class Descriptor(Protocol):
+    """It may also have `mirror(vectors)`, and `longer_stretches` if it needs little memory."""
+
     @property
     def size(self) -> int: ...
 

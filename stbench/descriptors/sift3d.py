@@ -34,6 +34,7 @@ class Sift3d:
 
     size: ClassVar[int] = _SIZE
     byte_scale: ClassVar[float] = 512.0
+    longer_stretches: ClassVar[int] = 4  # it needs one float a voxel, and overlaps cost it most
 
     def __post_init__(self) -> None:
         check_number("descriptor.smoothing", self.smoothing, 0.1, 16)

@@ -25,7 +25,7 @@ from stbench.core.footage import Footage
 from stbench.core.points import Points, join_points, make_points, shifted, strongest
 from stbench.detectors.suppression import local_maxima
 
-_STRETCH_VOXELS = 80_000_000  # a stretch stays uint8, so it can be longer than a block
+_LONGER = 5  # a stretch stays uint8, so it can be this much longer than usual
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class ScaleSpaceDetector(ABC):
         margins = (in_time + 1, in_space + 1, in_space + 1)
         found: list[Points] = []
         scratch = Scratch()
-        for stretch, core in footage.stretches(margins[0], _STRETCH_VOXELS):
+        for stretch, core in footage.stretches(margins[0], _LONGER):
             region = (core, *whole(stretch.frames)[1:])
             blocks = _blocks(region, margins, stretch.frames.shape, self.block_voxels)
             parts = [

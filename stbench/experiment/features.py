@@ -25,7 +25,8 @@ def described(
     if not reaches:
         return
     frames = [np.ascontiguousarray(points["t"]) for points, _ in requests]
-    for stretch, core in footage.stretches(max(reaches)):
+    longer = min(getattr(descriptor, "longer_stretches", 1) for _, descriptor in requests)
+    for stretch, core in footage.stretches(max(reaches), longer):
         ends = np.array([core.start, core.stop], np.int32) + stretch.start
         for index, (points, descriptor) in enumerate(requests):
             first, last = np.searchsorted(frames[index], ends)

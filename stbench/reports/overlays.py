@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stbench.core.filters import radius
-from stbench.core.footage import Footage, Frames
+from stbench.core.footage import STRETCH_VOXELS, Footage, Frames
 from stbench.core.points import Points
 from stbench.core.stages import Detector
 from stbench.detectors.scale_space import ScaleSpaceDetector
@@ -72,7 +72,7 @@ def _heat(detector: Detector, grey: Frames, points: Points) -> Iterator[Image | 
     in_time, in_space = detector.reach(sigma, tau)
     margin = in_space + radius(sigma)
     low, high = float(points["saliency"].min()) / 10, float(points["saliency"].max())
-    for stretch, core in Footage(grey).stretches(in_time, _HEAT_VOXELS):
+    for stretch, core in Footage(grey).stretches(in_time, _HEAT_VOXELS / STRETCH_VOXELS):
         count, height, width = stretch.frames.shape
         levels = np.empty_like(stretch.frames[core])
         rows = max(_HEAT_VOXELS // (count * width), 2 * margin)  # large frames go in bands

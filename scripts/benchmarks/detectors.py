@@ -1,12 +1,13 @@
-"""The detectors and 3D SIFT, beside tests/plain.py."""
+"""The five detectors, beside tests/plain.py."""
 
 from collections.abc import Iterator
 from functools import partial
 from itertools import product
 from pathlib import Path
+from typing import Any
 
-import numpy as np
 import plain
+from numpy.typing import NDArray
 
 import stbench
 from benchmarks.harness import Row, joined_clips, share_of_peak, timed
@@ -39,26 +40,21 @@ def filter_taps(detector: str) -> int:
     return total
 
 
-def rows(data: Path) -> Iterator[Row]:
+def inputs(data: Path) -> Iterator[tuple[NDArray[Any], NDArray[Any], str, str]]:
+    """A video, the baseline's part of it, and words for both."""
     for dataset, width, height, count, part in INPUTS:
         video = joined_clips(data, dataset, count, width, height)
-        floats = as_floats(video[:part])
-        work = f"{width}x{height}, {count} frames"
         on_part = "" if part == count else f" on {part} frames"
+        yield video, as_floats(video[:part]), f"{width}x{height}, {count} frames", on_part
+
+
+def rows(data: Path) -> Iterator[Row]:
+    for video, floats, work, on_part in inputs(data):
         for name in ("asym", "cuboids", "hessian", "harris", "klt"):
             stbench.detect(video[:8], name)
             repeats = 3 if video.size < 20e6 else 1
             seconds, _ = timed(partial(stbench.detect, video, name, budget=None), repeats)
             baseline, _ = timed(partial(plain.detect, floats, name))
             share = share_of_peak(filter_taps(name) * video.size, seconds)
-            speeds = part / baseline, count / seconds
+            speeds = len(floats) / baseline, len(video) / seconds
             yield Row(name, work, f"`plain.detect`{on_part}", "frames", *speeds, share)
-
-        points = stbench.detect(video)
-        seconds, vectors = timed(partial(stbench.describe, video, points), 2)
-        early = points[points["t"] < part]
-        baseline, expected = timed(partial(plain.sift3d, floats, np.array(early.tolist())))
-        cosine = (expected * vectors[: len(early)]).sum(1).mean()
-        speeds = len(early) / baseline, len(points) / seconds
-        note = "" if on_part else f"mean cosine {cosine:.4f}"
-        yield Row("3D SIFT", work, f"`plain.sift3d`{on_part}", "points", *speeds, note)
