@@ -22,6 +22,7 @@ _SIZE = 8 * _FACES
 _SIDE = 12  # samples across six standard deviations
 _STEPS = (np.arange(_SIDE) - (_SIDE - 1) / 2) / 2
 _SAMPLES = _SIDE**3
+_RUN = 8  # frames whose points are described together
 _GRID = 255  # the side of the table of directions; odd, so that the axes fall on entries
 
 
@@ -34,7 +35,7 @@ class Sift3d:
 
     size: ClassVar[int] = _SIZE
     byte_scale: ClassVar[float] = 512.0
-    longer_stretches: ClassVar[int] = 4  # it needs one float a voxel, and overlaps cost it most
+    longer_stretches: ClassVar[int] = 10  # its memory does not grow with a stretch's length
 
     def __post_init__(self) -> None:
         check_number("descriptor.smoothing", self.smoothing, 0.1, 16)
@@ -44,21 +45,31 @@ class Sift3d:
         return math.ceil(_STEPS[-1] * tau) + 2
 
     def __call__(self, stretch: Stretch, points: Points) -> NDArray[np.float32]:
+        order, count = np.argsort(points["t"], kind="stable"), len(stretch.frames)
         out = np.empty((len(points), _SIZE), np.float32)
         centres = np.stack([points["t"], points["y"], points["x"]], 1).astype(np.int64)
         scales = np.stack([points["tau"], points["sigma"], points["sigma"]], 1)
-        padded = stretch.shared(_padded_frames, self.smoothing)
-        _describe(padded, centres, scales, *_lattice(), *_vote_table(), np.float32(self.clip), out)
+        tables = (*_lattice(), *_vote_table(), np.float32(self.clip))
+
+        # Only the frames within reach are held: frame t is at t % len(ring), with a border.
+        reach, ready = self.reach(float(points["tau"].max(initial=0))), 0
+        height, width = stretch.frames.shape[1:]
+        ring = aligned_empty((min(2 * reach + _RUN, count), height + 2, width + 2))
+        runs, starts = np.unique(points["t"][order] // _RUN, return_index=True)
+        for run, rows in zip(runs.tolist(), np.split(order, starts[1:]), strict=False):
+            ready, stop = max(ready, run * _RUN - reach), min((run + 1) * _RUN + reach, count)
+            while ready < stop:
+                slots = ring[ready % len(ring) :][: stop - ready]
+                _blur_with_border(stretch.frames[ready : ready + len(slots)], self.smoothing, slots)
+                ready += len(slots)
+            _describe(ring, count, rows, centres, scales, *tables, out)
         return out
 
 
-def _padded_frames(stretch: Stretch, smoothing: float) -> Volume:
-    padded = aligned_empty(tuple(size + 2 for size in stretch.frames.shape))
-    blur(stretch.frames, smoothing, None, padded[1:-1, 1:-1, 1:-1])
-    for axis in range(3):
-        layers = padded.swapaxes(0, axis)
-        layers[0], layers[-1] = layers[1], layers[-2]
-    return padded
+def _blur_with_border(frames: NDArray[Any], smoothing: float, out: Volume) -> None:
+    blur(frames, smoothing, None, out[:, 1:-1, 1:-1])
+    out[:, 0], out[:, -1] = out[:, 1], out[:, -2]
+    out[:, :, 0], out[:, :, -1] = out[:, :, 1], out[:, :, -2]
 
 
 def _unit(vectors: NDArray[Any]) -> NDArray[Any]:
@@ -107,22 +118,26 @@ def _vote_table() -> tuple[NDArray[np.uint8], NDArray[np.float32]]:
 
 @helper
 def _sample_gradients(
-    padded: Volume, centre: NDArray[Any], scale: Volume, at: NDArray[Any], out: Volume
+    ring: Volume, count: int, centre: NDArray[Any], scale: Volume, at: NDArray[Any], out: Volume
 ) -> None:
     """Central differences on the lattice; zero where a sample is outside the clip."""
+    sizes = (count, ring.shape[1] - 2, ring.shape[2] - 2)
     for axis in range(3):
         for i in range(_SIDE):
             place = centre[axis] + math.floor(_STEPS[i] * scale[axis] + 0.5) + 1
-            at[axis, i] = place if 0 < place < padded.shape[axis] - 1 else 0
+            at[axis, i] = place if 0 < place <= sizes[axis] else 0
     one, sample = np.uint64(1), np.uint64(0)
     for t in at[0]:
+        frame = np.int64(t) - 1
+        before, now = np.uint64(max(frame - 1, 0) % len(ring)), np.uint64(frame % len(ring))
+        after = np.uint64(min(frame + 1, count - 1) % len(ring))
         for y in at[1]:
             for i in range(_SIDE):
                 x = at[2, i]
                 if t and y and x:
-                    out[0, sample] = padded[t + one, y, x] - padded[t - one, y, x]
-                    out[1, sample] = padded[t, y + one, x] - padded[t, y - one, x]
-                    out[2, sample] = padded[t, y, x + one] - padded[t, y, x - one]
+                    out[0, sample] = ring[after, y, x] - ring[before, y, x]
+                    out[1, sample] = ring[now, y + one, x] - ring[now, y - one, x]
+                    out[2, sample] = ring[now, y, x + one] - ring[now, y, x - one]
                 else:
                     out[0, sample] = out[1, sample] = out[2, sample] = 0
                 sample += one
@@ -156,7 +171,9 @@ def _normalise(vector: Volume, clip: float) -> None:
 
 @kernel
 def _describe(
-    padded: Volume,
+    ring: Volume,
+    count: int,
+    rows: NDArray[np.intp],
     centres: NDArray[np.int64],
     scales: Volume,
     window: Volume,
@@ -168,8 +185,8 @@ def _describe(
 ) -> None:
     at, samples = np.empty((3, _SIDE), np.uint64), np.empty((3, _SAMPLES), np.float32)
     entries = np.empty(_SAMPLES, np.uint32)
-    for point in range(len(out)):
-        _sample_gradients(padded, centres[point], scales[point], at, samples)
+    for point in rows:
+        _sample_gradients(ring, count, centres[point], scales[point], at, samples)
         _to_table_places(samples, window)
         for i in range(_SAMPLES):
             entries[i] = np.int32(samples[1, i]) * _GRID + np.int32(samples[2, i])
