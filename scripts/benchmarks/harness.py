@@ -43,7 +43,7 @@ HEADER = "| Stage | Input | Baseline | Its speed | stbench | Ratio | Notes |\n" 
 
 
 def _figure(value: float) -> str:
-    return f"{float(f'{value:.3g}'):,g}"
+    return f"{float(f'{value:.3g}'):,.10g}"
 
 
 def timed(work: Callable[[], T], repeats: int = 1) -> tuple[float, T]:
