@@ -128,7 +128,7 @@ def _sample_gradients(
             at[axis, i] = place if 0 < place <= sizes[axis] else 0
     one, sample = np.uint64(1), np.uint64(0)
     for t in at[0]:
-        frame = np.int64(t) - 1
+        frame: Any = np.int64(t) - 1
         before, now = np.uint64(max(frame - 1, 0) % len(ring)), np.uint64(frame % len(ring))
         after = np.uint64(min(frame + 1, count - 1) % len(ring))
         for y in at[1]:
