@@ -36,12 +36,26 @@ def _job(config: DictConfig) -> None:
     run_job(config)
 
 
+def _forced(overrides: list[str]) -> list[str]:
+    """Put ++ before the settings of swept parts.
+
+    Hydra checks a sweep's keys against each group's default choice, which may lack them. A wrong
+    key is still refused, when the part is built.
+    """
+    chosen = dict(override.partition("=")[::2] for override in overrides)
+    swept = {group for group, value in chosen.items() if "," in value and group in groups()}
+    if "experiment" in chosen and "dataset" not in chosen:
+        swept.add("dataset")
+    prefixes = tuple(f"{group}." for group in swept - {"scales", "vocabulary", "parallel"})
+    return [f"++{o}" if o.startswith(prefixes) else o for o in overrides]
+
+
 def main(arguments: Namespace) -> None:
     if len(arguments.config_dir) > 1:
         raise StbenchError("`stbench run` takes one -cd folder")
     use_config_dirs(arguments.config_dir)
     sweeping = arguments.multirun or any(o.startswith("experiment=") for o in arguments.overrides)
-    words = [quoted(override, sweeping) for override in arguments.overrides]
+    words = [quoted(override, sweeping) for override in _forced(arguments.overrides)]
     words += [f"--config-dir={folder}" for folder in arguments.config_dir]
     words += [f"--cfg={arguments.cfg}"] if arguments.cfg else []
     flags = ("multirun", "resolve", "shell_completion")

@@ -132,6 +132,14 @@ def test_paths_need_no_quoting(movers, tmp_path, monkeypatch, name, sweep):
     assert len(predictions(tmp_path / f"out {name}/0")) == 24
 
 
+def test_swept_parts_take_settings_that_the_default_choice_lacks(movers, tmp_path, capsys):
+    sweep = ["-m", "dataset=folder,folder", *on(movers)[1:], f"hydra.sweep.dir={tmp_path}"]
+    assert stbench_main("run", *sweep, "detector=dense,dense", "detector.spacing=4") == 0
+    assert len(list(tmp_path.glob("*/results.json"))) == 4
+    assert stbench_main("run", *sweep[:-1], f"hydra.sweep.dir={tmp_path}/x", "dataset.rot=a") == 1
+    assert "rot" in capsys.readouterr().err
+
+
 def test_no_run_overwrites_anothers_folder(movers, tmp_path, capsys):
     run(tmp_path, *on(movers))
     run(tmp_path, *on(movers), "n_jobs=-1")  # the same experiment may be repeated
