@@ -36,8 +36,9 @@ def options(group: str) -> list[str]:
     return sorted(path.stem for path in (CONF / group).glob("[!_]*.yaml"))
 
 
-def groups() -> list[str]:
-    return sorted(path.name for path in CONF.iterdir() if options(path.name))
+@cache
+def groups() -> tuple[str, ...]:
+    return tuple(sorted(path.name for path in CONF.iterdir() if options(path.name)))
 
 
 @contextmanager

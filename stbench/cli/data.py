@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from stbench.cli.config import build_dataset, compose
-from stbench.core.checks import check_choice, check_integer
+from stbench.core.checks import check_choice
 from stbench.errors import StbenchError
 
 
@@ -47,14 +47,14 @@ def _download(arguments: Namespace, overrides: list[str]) -> None:
 
 def _check(overrides: list[str]) -> None:
     from stbench.experiment.audit import audit
+    from stbench.experiment.workers import Parallelism
 
     config = compose(overrides)
     if "allow_partial" in config.dataset:
         config.dataset.allow_partial = True  # to list everything that is missing
-    if config.n_jobs not in (None, -1):
-        check_integer("n_jobs", config.n_jobs)
+    n_jobs = Parallelism(config.n_jobs).n_jobs or -1
     dataset = build_dataset(config)
-    found = audit(dataset, config.n_jobs or -1)
+    found = audit(dataset, n_jobs)
     print(f"{dataset.title}: {found.clips:,} clips, {found.frames:,} frames; {dataset.protocol}")
     for note in dataset.notes:
         print(note)

@@ -22,7 +22,8 @@ from stbench.cli.config import (
 )
 from stbench.cli.detector_choice import chosen_detectors, shared_overrides
 from stbench.composition import build, plain
-from stbench.core.checks import check_integer, checked_list
+from stbench.core.checks import check_integer
+from stbench.detectors.scales import checked_scales
 from stbench.errors import StbenchError
 from stbench.reports.overlays import detector_panels, guidance_panels, tiled
 from stbench.reports.pictures import write_filters, write_sheet
@@ -59,7 +60,7 @@ def main(arguments: Namespace) -> None:
         raise StbenchError(f"cannot write {output}: its name must end in {', '.join(suffixes)}")
     if arguments.filters:
         taus = plain(compose(overrides, arguments.config_dir).scales)["taus"]
-        write_filters(output, checked_list("scales.taus", taus, 0.5, 64))
+        write_filters(output, checked_scales("taus", taus))
     elif len(paths) != 1:
         raise StbenchError(f"`stbench show` takes one video, or --filters; it got {len(paths)}")
     elif output.exists() and output.samefile(paths[0]):

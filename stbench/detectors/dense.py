@@ -7,9 +7,10 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
-from stbench.core.checks import check_number, checked_list
+from stbench.core.checks import check_number
 from stbench.core.footage import Footage
 from stbench.core.points import Points, in_order, join_points, make_points
+from stbench.detectors.scales import check_scales_and_budget
 
 
 @dataclass(frozen=True)
@@ -26,11 +27,8 @@ class Dense:
     budget: float | None
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "sigmas", checked_list("scales.sigmas", self.sigmas, 0.5, 64))
-        object.__setattr__(self, "taus", checked_list("scales.taus", self.taus, 0.5, 64))
+        check_scales_and_budget(self)
         check_number("detector.spacing", self.spacing, 0.5)
-        if self.budget is not None:
-            check_number("detector.budget", self.budget, 0.001)
 
     def __call__(self, footage: Footage) -> Points:
         if self.budget is None:

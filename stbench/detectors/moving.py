@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from stbench.core.checks import check_number, checked_list
+from stbench.core.checks import check_number
 from stbench.core.compiled import kernel
 from stbench.core.footage import Footage, Stretch
 from stbench.core.points import Points, join_points, make_points, shifted, strongest
 from stbench.descriptors.flow import Field, Flow
 from stbench.descriptors.working_size import at_working_size, carried_over, check_side
+from stbench.detectors.scales import check_scales_and_budget
 
 _BATCH = 8  # frames between two rises of the cut
 # Multiples of these, modulo 1, fill a cube evenly: the powers of 1 / g, where g⁴ = g + 1.
@@ -40,12 +41,9 @@ class Moving:
     side: int | None
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "sigmas", checked_list("scales.sigmas", self.sigmas, 0.5, 64))
-        object.__setattr__(self, "taus", checked_list("scales.taus", self.taus, 0.5, 64))
+        check_scales_and_budget(self)
         check_number("detector.threshold", self.threshold)
         check_number("detector.still", self.still)
-        if self.budget is not None:
-            check_number("detector.budget", self.budget, 0.001)
         check_side("detector.side", self.side)
 
     def __call__(self, footage: Footage) -> Points:

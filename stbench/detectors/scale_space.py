@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from stbench.core.checks import check_number, checked_list
+from stbench.core.checks import check_number
 from stbench.core.filters import (
     Region,
     Scratch,
@@ -23,6 +23,7 @@ from stbench.core.filters import (
 )
 from stbench.core.footage import Footage
 from stbench.core.points import Points, join_points, make_points, shifted, strongest
+from stbench.detectors.scales import check_scales_and_budget
 from stbench.detectors.suppression import local_maxima
 
 _LONGER = 5  # a stretch stays uint8, so it can be this much longer than usual
@@ -43,11 +44,8 @@ class ScaleSpaceDetector(ABC):
     block_voxels: ClassVar[int] = 4_000_000
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "sigmas", checked_list("scales.sigmas", self.sigmas, 0.5, 64))
-        object.__setattr__(self, "taus", checked_list("scales.taus", self.taus, 0.5, 64))
+        check_scales_and_budget(self)
         check_number("detector.threshold", self.threshold)
-        if self.budget is not None:
-            check_number("detector.budget", self.budget, 0.001)
 
     @abstractmethod
     def saliency(

@@ -89,7 +89,7 @@ def _write_text(
 
 @kernel
 def _spell(values: NDArray[np.float32], separator: int, text: NDArray[np.uint8]) -> int:
-    """Each value after a separator, to six decimals. Python's formatting is 30 times slower."""
+    """Each value after a separator, to six decimals."""
     at = 0
     for value in values:
         units = np.int64(min(abs(value), 1e12) * 10.0**_DECIMALS + 0.5)

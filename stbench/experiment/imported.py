@@ -56,12 +56,11 @@ def _matched(clips: Sequence[Clip], source: Path) -> list[Section]:
             by_key[key].append(section)
     paths = {clip.path: _tails(str(clip.path.absolute())) for clip in clips}
     owners = Counter(tail for tails in paths.values() for tail in set(tails))
+    digests = {path: content_digest(path) for path in paths}  # frame ranges share a file
     matches = []
     for clip in clips:
         names = [name for name in paths[clip.path] if owners[name] == 1]
-        keys = (
-            [f"{n}_flipped" for n in names] if clip.flipped else [content_digest(clip.path), *names]
-        )
+        keys = [f"{n}_flipped" for n in names] if clip.flipped else [digests[clip.path], *names]
         found = next((by_key[key] for key in keys if key in by_key), [])
         if len({section.digest for section in found}) != 1:
             what = f"the flipped copy of {clip.name}" if clip.flipped else clip.name

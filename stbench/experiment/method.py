@@ -25,10 +25,6 @@ class Channel:
         if self.mirrored and not hasattr(self.descriptor, "mirror"):
             raise StbenchError(f"the descriptor of the channel {self.name} cannot be mirrored")
 
-    def size(self, step: int) -> int:
-        """The vocabulary size at one step of the method's sizes."""
-        return self.encoder.sizes[step % len(self.encoder.sizes)]
-
 
 @dataclass(frozen=True)
 class Method:

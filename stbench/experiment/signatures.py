@@ -17,7 +17,7 @@ from stbench.experiment.vocabularies import Vocabulary
 from stbench.experiment.workers import Task, Workers
 
 _BATCH_VECTORS = 30_000
-_CLIP_COST = 100  # opening a clip's entry takes as long as encoding so many vectors
+_CLIP_COST = 100  # in vectors, so that clips with few or no points also fill a batch
 
 
 @dataclass(frozen=True)
