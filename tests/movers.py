@@ -62,3 +62,8 @@ def predictions(folder):
 def shell(*arguments, **options):
     words = [*COMMAND, *map(str, arguments)]
     return subprocess.run(words, capture_output=True, text=True, timeout=600, **options)
+
+
+def flicker(blurred, sigma, tau):
+    """The outside detector of a stored model."""
+    return (tau**2 * ndimage.gaussian_filter1d(blurred, tau, 0, 2, mode="nearest")) ** 2
