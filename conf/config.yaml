@@ -24,6 +24,7 @@ hydra:
   output_subdir: null  # results.json holds the config
   job:
     name: stbench
+    chdir: false
   run:
     dir: outputs/${now:%Y-%m-%d}/${now:%H-%M-%S-%f}
   sweep:

@@ -10,7 +10,7 @@ from importlib import import_module
 from pathlib import Path
 
 from benchmarks.harness import HEADER, multiply_add_rate
-from stbench.experiment.workers import one_thread
+from stbench.execution.workers import one_thread
 
 # Each is a module of benchmarks/ with a function `rows(data)`.
 SECTIONS = ("detectors", "sift3d", "learning", "whole_run", "sgsh", "beyond", "scaling")

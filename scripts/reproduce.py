@@ -12,13 +12,14 @@ from pathlib import Path
 
 from omegaconf import OmegaConf
 
-from stbench.cli.config import build_dataset, compose
-from stbench.composition import CONF, options
+from stbench.config.building import build_dataset
+from stbench.config.choices import CONF, options
+from stbench.config.composing import compose
 from stbench.core.files import write_text
 from stbench.errors import StbenchError
-from stbench.experiment.record import RESULTS_FILE
+from stbench.evaluation.record import RESULTS_FILE
+from stbench.evaluation.run import find_runs
 from stbench.reports.overview import all_tables
-from stbench.reports.run import find_runs
 from stbench.reports.table import FORMATS
 
 SUFFIXES = {"markdown": "md", "csv": "csv", "latex": "tex"}
@@ -38,7 +39,7 @@ def datasets_of(experiment: str) -> list[str]:
 def is_present(dataset: str, overrides: list[str]) -> bool:
     settings = [item for item in overrides if item.startswith(("dataset.", "cache_dir="))]
     try:
-        build_dataset(compose([f"dataset={dataset}", *settings]))
+        build_dataset(compose([f"dataset={dataset}", *settings]).settings)
     except StbenchError as error:
         print(f"Skipping {dataset}: {error}", file=sys.stderr)
         return False

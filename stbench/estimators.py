@@ -1,6 +1,5 @@
 """The stages as scikit-learn estimators, for `Pipeline` and `cross_val_score`."""
 
-import os
 from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
@@ -12,16 +11,15 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from stbench.api import checked_video, named_part
+from stbench.api.arrays import extraction_of, named_part
 from stbench.core.checks import check_integer
-from stbench.core.footage import Footage
-from stbench.core.stages import Features
+from stbench.core.parts import Features
 from stbench.encoding.kmeans import MAX_ITERATIONS, Lloyd
 from stbench.encoding.nearest import Centres, Matches, Projection
 from stbench.errors import StbenchError
-from stbench.experiment.classification import Trainer
-from stbench.experiment.features import footage_features, random_rows
-from stbench.video import open_video
+from stbench.evaluation.protocol import make_targets
+from stbench.pipeline import encoding
+from stbench.pipeline.method import Channel
 
 _VECTOR_TYPES = [np.float32, np.uint8]
 
@@ -111,16 +109,16 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):
     def transform(self, X: Iterable[Any]) -> list[Features]:
         detector = named_part("detector", self.detector, self.detector_options or {})
         descriptor = named_part("descriptor", self.descriptor, self.descriptor_options or {})
-        results = []
+        channel, results = (
+            Channel("local", detector, descriptor, named_part("encoding", "bow", {})),
+            [],
+        )
+        nothing = np.empty((0, 3), np.float32), np.empty((0, descriptor.size), np.uint8)
         for video in X:
-            is_path = isinstance(video, str | os.PathLike)
-            footage = Footage(open_video(video) if is_path else checked_video(video))
-            parts = [
-                part for _, part in footage_features(footage, [(detector(footage), descriptor)])
-            ]
-            nothing = np.empty((0, 3), np.float32), np.empty((0, descriptor.size), np.uint8)
-            positions, vectors = map(np.concatenate, zip(*parts or [nothing], strict=True))
-            results.append((positions, vectors))
+            extraction = extraction_of(video)
+            results.append(
+                encoding.joined([f for _, f in extraction.features([channel])] or [nothing])
+            )
         return results
 
 
@@ -143,18 +141,22 @@ class FeatureEncoder(TransformerMixin, BaseEstimator):
         encoder = named_part("encoding", self.encoding, {})
         size = encoder.sizes[0] if self.size is None else self.size
         check_integer("size", size)
-        total, seed = sum(len(vectors) for _, vectors in X), _seed(self.random_state)
-        count = min(total, encoder.sample or total)
-        words = encoder.words(size, count)
-        learn = encoder.learner(random_rows(X, total, count, seed))
-        codebooks = (learn(words, seed + restart + 1) for restart in range(self.restarts))
-        self.encoder_, self.codebook_ = encoder, min(codebooks, key=lambda book: book["error"])
+        counts, seed = [len(vectors) for _, vectors in X], _seed(self.random_state)
+        words = encoder.words(size, encoding.sample_size(encoder, sum(counts)))
+        rows = zip(X, encoding.sampled_rows(encoder, counts, seed), strict=True)
+        sample = encoding.joined((at[own], vectors[own]) for (at, vectors), own in rows if len(own))
+        self.encoder_ = encoder
+        self.vocabulary_ = encoding.learn_vocabulary(
+            encoder, sample, words, seed, range(self.restarts)
+        )
         return self
 
     def transform(self, X: Iterable[Features]) -> NDArray[np.float32]:
         check_is_fitted(self)
-        sign = self.encoder_.signer([self.codebook_])
-        return np.stack([sign([features] if len(features[1]) else [])[0] for features in X])
+        pooling = self.encoder_.pooling([self.vocabulary_])
+        return np.stack(
+            [pooling.encode([features] if len(features[1]) else [])[0] for features in X]
+        )
 
 
 class SvmClassifier(ClassifierMixin, BaseEstimator):
@@ -174,17 +176,15 @@ class SvmClassifier(ClassifierMixin, BaseEstimator):
         numbered = rows if groups is None else np.unique(groups, return_inverse=True)[1]
         self.svm_ = named_part("classifier", self.classifier, {})
         truth = np.eye(len(self.classes_), dtype=bool)[numbers]
-        trainer = Trainer(self.svm_, truth, numbered, False, _seed(self.random_state))
-        self.machine_ = trainer.fit(self.svm_.compare([signatures], [signatures]), rows)
-        self.support_vectors_ = signatures[self.machine_["support"]]
-        self.best_params_ = self.svm_.parameters(self.machine_)
+        targets = make_targets(truth, numbered, False, _seed(self.random_state))
+        self.fitted_ = self.svm_.fit([signatures], targets)
+        self.best_params_ = self.svm_.parameters(self.fitted_)
         return self
 
     def decision_function(self, X: ArrayLike) -> NDArray[np.float64]:
         check_is_fitted(self)
         signatures = validate_data(self, X, dtype=np.float32, reset=False)
-        comparisons = self.svm_.compare([signatures], [self.support_vectors_])
-        scores = self.svm_.scores(self.machine_, comparisons)
+        scores = self.svm_.scores(self.fitted_, [signatures])
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:

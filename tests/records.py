@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 
-from stbench.experiment.record import FORMAT_VERSION
+from stbench.evaluation.record import FORMAT_VERSION
 
 HOSTILE = [
     "<script>alert(1)</script>",

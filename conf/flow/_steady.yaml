@@ -1,2 +1,2 @@
-_target_: stbench.descriptors.camera.Steadied
+_target_: stbench.flow.camera.Steadied
 tolerance: 0.5  # pixels a frame; flow further than this from the camera's motion is foreground

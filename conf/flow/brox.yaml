@@ -1,4 +1,4 @@
-_target_: stbench.descriptors.brox.Brox
+_target_: stbench.flow.brox.Brox
 smoothness: 4.0  # the weights of the energy's three terms
 brightness: 0.1666667
 gradient: 1.6666667

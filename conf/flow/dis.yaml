@@ -1,2 +1,2 @@
-_target_: stbench.descriptors.flow.Dis
+_target_: stbench.flow.dis.Dis
 preset: medium  # or fast, ultrafast

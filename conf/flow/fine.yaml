@@ -1,3 +1,3 @@
-_target_: stbench.descriptors.fine_flow.FineDis
+_target_: stbench.flow.dis.FineDis
 stride: 6  # between patches of 8 pixels
 iterations: 6  # of gradient descent, for each patch

@@ -9,18 +9,18 @@ from typing import Any
 import numpy as np
 import plain
 import plain_beyond
+from configured import extraction_of, method_of
 from sklearn import linear_model
 from sklearn.decomposition import PCA
 from sklearn.mixture import GaussianMixture
 
 import stbench
 from benchmarks.harness import Row, clip_paths, joined_clips, timed
-from stbench.cli.config import build_method, compose
-from stbench.composition import default_part
-from stbench.core.footage import Footage, Stretch, as_floats
+from stbench.config.building import default_part
+from stbench.core.footage import Stretch, as_floats
+from stbench.core.parts import Features
 from stbench.core.points import Points
-from stbench.core.stages import Features
-from stbench.experiment.features import channel_points, footage_features
+from stbench.evaluation.protocol import make_targets
 from stbench.video import open_video
 
 FRAMES = 100
@@ -86,10 +86,7 @@ def _features(data: Path) -> Iterator[Row]:
 
 
 def _extract(path: Path, channels: Any) -> list[tuple[int, Features]]:
-    footage = Footage(open_video(path))
-    found = channel_points(footage, channels)
-    requests = [(points, c.descriptor) for points, c in zip(found, channels, strict=True)]
-    return list(footage_features(footage, requests))
+    return list(extraction_of(open_video(path)).features(channels))
 
 
 def _plain_mixture(vectors: Any) -> tuple[Any, Any]:
@@ -110,7 +107,7 @@ def _learning(features: Features) -> Iterator[Row]:
     (positions, vectors), count = features, len(features[1])
     floats, work = vectors.astype(np.float32), f"{count:,} x {vectors.shape[1]}, 64 Gaussians"
     theirs, (pca, mixture) = timed(partial(_plain_mixture, floats))
-    ours, codebook = timed(lambda: fisher.learner(features)(64, 0), 2)
+    ours, vocabulary = timed(lambda: next(fisher.learn(features, 64, [0])), 2)
     yield Row("PCA and mixture", work, "scikit-learn", "vectors", count / theirs, count / ours)
 
     def plain_cells(grids: Any) -> None:
@@ -124,7 +121,7 @@ def _learning(features: Features) -> Iterator[Row]:
         ("fisher", fisher, [(1, 1, 1)]),
         ("fisher_grid", grid, grid.grids),
     ):
-        sign = partial(encoder.signer([codebook]), [features])
+        sign = partial(encoder.pooling([vocabulary]).encode, [features])
         yield _row(stage, work, PLAIN, "vectors", count, partial(plain_cells, grids), sign)
 
 
@@ -137,9 +134,10 @@ def _ridge() -> Row:
     folds = [np.delete(np.arange(100), left_out) for left_out in range(100)]
 
     def ours() -> None:
-        products = ridge.compare([signatures], [signatures])
-        for fold in folds:
-            ridge.fit(products[:, fold][:, :, fold], truth[fold])
+        splits = [(fold, np.array([left_out])) for left_out, fold in enumerate(folds)]
+        list(
+            ridge.score_splits([signatures], make_targets(truth, np.arange(100), False, 0), splits)
+        )
 
     def theirs() -> None:
         for fold in folds:
@@ -154,7 +152,7 @@ def rows(data: Path) -> Iterator[Row]:
     yield from _features(data)
     paths, channels = (
         clip_paths(data, "weizmann")[::6],
-        build_method(compose(["method=best"])).channels,
+        method_of("method=best").channels,
     )
     _extract(paths[0], channels)
     seconds, extracted = timed(

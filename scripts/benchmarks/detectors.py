@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 import stbench
 from benchmarks.harness import Row, joined_clips, share_of_peak, timed
-from stbench.core.filters import gaussian
 from stbench.core.footage import as_floats
 from stbench.detectors.motion import gabor_pair, sinc_pair
+from stbench.kernels.filters import gaussian
 
 # Dataset, width, height, frames, and the frames that the baseline is timed on.
 INPUTS = (

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 import stbench
-from stbench.core import simd
-from stbench.core.compiled import kernel
+from stbench.kernels import simd
+from stbench.kernels.compiled import kernel
 
 T = TypeVar("T")
 

@@ -15,8 +15,8 @@ from sklearn.svm import SVC
 
 import stbench
 from benchmarks.harness import Row, clip_paths, timed
-from stbench.composition import default_part
-from stbench.experiment.classification import Trainer, score_splits
+from stbench.config.building import default_part
+from stbench.evaluation.protocol import make_targets
 
 SIZES = range(500, 1501, 100)
 
@@ -59,10 +59,10 @@ def rows(data: Path) -> Iterator[Row]:
         yield Row("k-means", work, "scikit-learn's Lloyd", "runs", 1 / baseline, 1 / seconds, note)
 
     books = [stbench.KMeans(n, n_init=1, random_state=0).fit(vectors[::3]) for n in SIZES]
-    codebooks = [{"centres": book.cluster_centers_} for book in books]
-    signer = default_part("encoding", "bow").signer
-    seconds, signed = timed(lambda: signer(codebooks)([(None, vectors)]), 2)
-    baseline, words = timed(lambda: [plain_nearest(floats, b["centres"]) for b in codebooks])
+    vocabularies = [{"centres": book.cluster_centers_} for book in books]
+    pooling = default_part("encoding", "bow").pooling
+    seconds, signed = timed(lambda: pooling(vocabularies).encode([(None, vectors)]), 2)
+    baseline, words = timed(lambda: [plain_nearest(floats, b["centres"]) for b in vocabularies])
     moved = sum(
         np.abs(np.rint(ours * len(vectors)) - np.bincount(theirs, minlength=len(ours))).sum() / 2
         for ours, theirs in zip(signed, words, strict=True)
@@ -72,7 +72,7 @@ def rows(data: Path) -> Iterator[Row]:
     work = f"{len(vectors):,} vectors, 11 vocabularies"
     yield Row("Assignment", work, "a matrix product each", "vectors", *speeds, note)
 
-    yield _leave_one_out(data, signer([codebooks[5]]))
+    yield _leave_one_out(data, pooling([vocabularies[5]]).encode)
 
 
 def _leave_one_out(data: Path, sign: Any, baseline_folds: int = 3) -> Row:
@@ -86,9 +86,9 @@ def _leave_one_out(data: Path, sign: Any, baseline_folds: int = 3) -> Row:
     groups = np.tile(np.arange(150), 2)
     splits = [(np.flatnonzero(groups != i), np.array([i])) for i in range(150)]
     truth = np.eye(labels.max() + 1, dtype=bool)[labels]
-    trainer = Trainer(default_part("classifier", "rbf"), truth, groups, False, 0)
-    score_splits(trainer, [signatures], splits[:1])
-    seconds, _ = timed(lambda: score_splits(trainer, [signatures], splits))
+    svm, targets = default_part("classifier", "rbf"), make_targets(truth, groups, False, 0)
+    next(svm.score_splits([signatures], targets, splits))
+    seconds, _ = timed(lambda: list(svm.score_splits([signatures], targets, splits)))
     baseline, _ = timed(
         lambda: [
             plain_svm(signatures[train], labels[train], groups[train]).predict(signatures[test])

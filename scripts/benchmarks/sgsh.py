@@ -9,12 +9,11 @@ from typing import Any
 import cv2
 import numpy as np
 import plain_sgsh
+from configured import extraction_of, method_of
 from numpy.typing import NDArray
 
 from benchmarks.harness import Row, clip_paths, resized, timed
-from stbench.cli.config import build_method, compose
-from stbench.core.footage import Footage, Stretch
-from stbench.experiment.features import described
+from stbench.core.footage import Stretch
 from stbench.video import open_video
 
 # Dataset, width, height, clips, and the frames taken from each.
@@ -66,10 +65,9 @@ def _features(method: Any, clips: list[Clip]) -> int:
     """Everything between decoding and encoding. Gives the number of frames kept."""
     kept = 0
     for colour, grey in clips:
-        guide = method.guidance(colour)
-        footage = Footage(grey, guide.masks, guide.kept)
-        list(described(footage, [(c.detector(footage), c.descriptor) for c in method.channels]))
-        kept += guide.kept.sum()
+        extraction = extraction_of(grey, colour, method.guidance)
+        list(extraction.features(method.channels))
+        kept += extraction.guide.kept.sum()
     return kept
 
 
@@ -88,7 +86,7 @@ def _plain_features(clips: list[Clip]) -> None:
 
 def rows(data: Path) -> Iterator[Row]:
     methods: dict[str, Any] = {
-        flow: build_method(compose(["method=sgsh", f"flow={flow}"])) for flow in ("brox", "dis")
+        flow: method_of("method=sgsh", f"flow={flow}") for flow in ("brox", "dis")
     }
     for dataset, width, height, count, length in INPUTS:
         clips = _clips(data, dataset, width, height, count, length)

@@ -19,9 +19,10 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import Row
 from benchmarks.learning import plain_nearest, plain_svm
-from stbench.cli.config import build_dataset, compose
+from stbench.config.building import build_dataset
+from stbench.config.composing import compose
 from stbench.datasets.clips import Dataset
-from stbench.experiment.protocol import Block, vocabulary_blocks
+from stbench.evaluation.protocol import VocabularyBlock, vocabulary_blocks
 
 
 def _plain_vectors(path: Path) -> NDArray[np.float32]:
@@ -30,7 +31,7 @@ def _plain_vectors(path: Path) -> NDArray[np.float32]:
     return plain.sift3d(video, points[np.argsort(-points[:, 5])[: 40 * len(video)]])
 
 
-def _plain_centres(vectors: list[NDArray[Any]], block: Block) -> NDArray[Any]:
+def _plain_centres(vectors: list[NDArray[Any]], block: VocabularyBlock) -> NDArray[Any]:
     training = np.concatenate([vectors[index] for index in block.training])
     sample = training[np.random.default_rng(0).permutation(len(training))[:100_000]]
     return KMeans(1000, init="random", n_init=1, random_state=0).fit(sample).cluster_centers_
@@ -81,7 +82,7 @@ def rows(data: Path) -> Iterator[Row]:
         for dataset in ("kth", "weizmann"):
             on = [f"dataset={dataset}", f"dataset.root={data / dataset}"]
             on += ["dataset.allow_partial=true"]
-            clips = build_dataset(compose(on))
+            clips = build_dataset(compose(on).settings)
             parts, expected = _plain_run(clips)
             seconds, figure = _run(folder / dataset, *on, "vocabulary=quick")
             warm, _ = _run(folder / dataset, *on, "vocabulary=quick")

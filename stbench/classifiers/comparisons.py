@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from stbench.core import simd
-from stbench.core.compiled import kernel
-from stbench.core.simd import LANES
+from stbench.kernels import simd
+from stbench.kernels.compiled import kernel
+from stbench.kernels.simd import LANES
 
 Matrix = NDArray[np.float32]
 
@@ -18,11 +18,11 @@ def _by_products(a: Matrix, b: Matrix, as_distances: bool) -> Matrix:
         right = b[j : j + _BATCH].astype(np.float64)  # float32 would lose small distances
         for i in range(0, len(a), _BATCH):
             left = a[i : i + _BATCH].astype(np.float64)
-            block = left @ right.T
+            products = left @ right.T
             if as_distances:
                 squares = np.vecdot(left, left)[:, None] + np.vecdot(right, right)
-                block = np.maximum(squares - 2 * block, 0)
-            out[i : i + _BATCH, j : j + _BATCH] = block
+                products = np.maximum(squares - 2 * products, 0)
+            out[i : i + _BATCH, j : j + _BATCH] = products
     return out
 
 

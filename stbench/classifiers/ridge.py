@@ -1,19 +1,19 @@
 """Ridge regression on class indicators: a linear SVM with squared errors, solved exactly."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from stbench.classifiers.comparisons import Matrix, dot_products
-from stbench.classifiers.machine import machine_scores
+from stbench.classifiers.comparisons import dot_products
+from stbench.classifiers.libsvm import NEVER
 from stbench.core.checks import check_number
-from stbench.core.stages import Arrays
+from stbench.core.parts import Arrays, Classifier, Floats, Matrix, Scored, Split, Targets
 
 
 @dataclass(frozen=True)
-class Ridge:
+class Ridge(Classifier):
     """Each class against the rest, on joined signatures less their training mean.
 
     The usual intercept is the class's share of the training clips. It is left out, because a clip
@@ -26,31 +26,36 @@ class Ridge:
     def __post_init__(self) -> None:
         check_number("classifier.cost", self.cost, 1e-6, 1e5)
 
-    def compare(self, a: Sequence[Matrix], b: Sequence[Matrix]) -> Matrix:
-        return dot_products(np.hstack(a), np.hstack(b))[None]
+    def fit(self, signatures: Sequence[Matrix], targets: Targets) -> Arrays:
+        joined = np.hstack(signatures)
+        duals, intercepts = self._solve(dot_products(joined, joined), targets.truth)
+        return {"weights": joined.T @ duals, "intercepts": intercepts}
 
-    def fit(self, comparisons: Matrix, truth: NDArray[np.bool_], *_: object) -> Arrays:
-        """As `Svm.fit`, but with nothing to cross-validate."""
+    def scores(self, fitted: Arrays, signatures: Sequence[Matrix]) -> Floats:
+        return np.hstack(signatures, dtype=float) @ fitted["weights"] + fitted["intercepts"]
+
+    def score_splits(
+        self, signatures: Sequence[Matrix], targets: Targets, splits: Sequence[Split]
+    ) -> Iterator[Scored]:
+        joined = np.hstack(signatures)
+        gram = dot_products(joined, joined)
+        for training, test in splits:
+            own = gram[np.ix_(training, training)]
+            duals, intercepts = self._solve(own, targets.truth[training])
+            yield gram[np.ix_(test, training)] @ duals + intercepts, self.parameters({})
+
+    def _solve(self, products: Matrix, truth: NDArray[np.bool_]) -> tuple[Floats, Floats]:
         from scipy.linalg import solve  # slow to import, and scoring needs none of it
 
-        gram, known = comparisons[0].astype(np.float64), truth.any(0)
+        gram = products.astype(np.float64)
         penalty = (gram.diagonal().mean() or 1) / self.cost
         means = gram.mean(0)
         gram -= means
         gram -= means[:, None] - means.mean()
         gram[np.diag_indices_from(gram)] += penalty
-        targets = truth[:, known] - truth[:, known].mean(0)
-        weights = solve(gram.T, targets, overwrite_a=True, assume_a="sym")
-        # The weights sum to zero, so centring a new clip's products comes to one constant.
-        return {
-            "known": known,
-            "support": np.arange(len(truth)),
-            "weights": weights,
-            "intercepts": -means @ weights,
-        }
+        duals = solve(gram.T, truth - truth.mean(0), overwrite_a=True, assume_a="sym")
+        # The duals sum to zero, so centring a new clip's products comes to one constant.
+        return duals, np.where(truth.any(0), -means @ duals, NEVER)
 
-    def scores(self, machine: Arrays, to_support: Matrix) -> NDArray[np.float64]:
-        return machine_scores(machine, to_support[0])
-
-    def parameters(self, machine: Arrays) -> dict[str, float]:
+    def parameters(self, fitted: Arrays) -> dict[str, float]:
         return {"C": float(self.cost)}

@@ -2,7 +2,7 @@
 
 A search solves many thousands of tiny problems, where LibSVM's time goes into being called. So
 this is LibSVM's algorithm (Fan, Chen and Lin 2005) with its tolerance, but each cost starts from
-the solution of the one before. The machine that is kept is fitted by LibSVM itself.
+the solution of the one before. The SVM that is kept is fitted by LibSVM itself.
 """
 
 from typing import Any
@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from stbench.classifiers.machine import NEVER, vote_scores
-from stbench.core import simd
-from stbench.core.compiled import helper, kernel
-from stbench.core.simd import LANES
+from stbench.classifiers.libsvm import NEVER, vote_scores
+from stbench.kernels import simd
+from stbench.kernels.compiled import helper, kernel
+from stbench.kernels.simd import LANES
 
 _TOLERANCE = 1e-3
-_BLOCKED = np.float32(1e30)
+_BARRED = np.float32(1e30)
 
 
 def deal_folds(
@@ -38,7 +38,7 @@ def held_out_scores(
     costs: tuple[float, ...],
     pairwise: bool,
 ) -> NDArray[np.float64]:
-    """(costs, clips, classes): each clip's scores from the machines of the other folds."""
+    """(costs, clips, classes): each clip's scores from the SVMs of the other folds."""
     scores = np.empty((len(costs), *truth.shape))
     rising = np.sort(np.array(costs, np.float32))
     for fold in range(folds.max() + 1):
@@ -81,13 +81,13 @@ def _solve(gram: Any, state: Any, count: int) -> np.float32:
     i = j = 0
     step = low = high = np.float32(0)
     for _ in range(100_000 + 100 * count):
-        lows, highs = simd.splat(_BLOCKED, LANES), simd.splat(_BLOCKED, LANES)
+        lows, highs = simd.splat(_BARRED, LANES), simd.splat(_BARRED, LANES)
         for at in range(0, count, LANES):
             change = simd.load(gram, (i, at), LANES) - simd.load(gram, (j, at), LANES)
             error = simd.fma(change, step, simd.load(errors, at, LANES))
             weight = simd.load(weights, at, LANES)
-            rising = simd.where_greater(simd.load(ceilings, at, LANES), weight, error, _BLOCKED)
-            falling = simd.where_greater(weight, simd.load(floors, at, LANES), 0 - error, _BLOCKED)
+            rising = simd.where_greater(simd.load(ceilings, at, LANES), weight, error, _BARRED)
+            falling = simd.where_greater(weight, simd.load(floors, at, LANES), 0 - error, _BARRED)
             lows, highs = simd.minimum(lows, rising), simd.minimum(highs, falling)
             simd.store(errors, at, error)
             simd.store(work, at, rising)
@@ -95,7 +95,7 @@ def _solve(gram: Any, state: Any, count: int) -> np.float32:
         if high - low < _TOLERANCE:
             break
         i = _position(work, low)
-        losses = simd.splat(_BLOCKED, LANES)
+        losses = simd.splat(_BARRED, LANES)
         for at in range(0, count, LANES):
             gap = simd.maximum(simd.load(errors, at, LANES) - low, 0)
             bend = (
@@ -103,7 +103,7 @@ def _solve(gram: Any, state: Any, count: int) -> np.float32:
             )
             loss = 0 - gap * gap / simd.maximum(bend, 1e-12)
             weight, floor = simd.load(weights, at, LANES), simd.load(floors, at, LANES)
-            loss = simd.where_greater(weight, floor, loss, _BLOCKED)
+            loss = simd.where_greater(weight, floor, loss, _BARRED)
             losses = simd.minimum(losses, loss)
             simd.store(work, at, loss)
         j = _position(work, simd.least(losses))
@@ -124,7 +124,7 @@ def _gather(gram: Any, rows: Any, columns: Any, out: Any) -> None:
 
 @helper
 def _decide(part: Any, positive: Any, rows: Any, to_held: Any, costs: Any, out: Any) -> None:
-    """One machine's decisions on the held-out clips, at each cost."""
+    """One SVM's decisions on the held-out clips, at each cost."""
     count = len(rows)
     state = np.zeros((6, count + LANES), np.float32)
     weights, errors, floors, ceilings, diagonal = state[0], state[1], state[2], state[3], state[4]

@@ -1,7 +1,7 @@
 """SVMs over one or more channels, with parameters from grouped cross-validation."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -14,14 +14,14 @@ from stbench.classifiers.comparisons import (
     dot_products,
     squared_distances,
 )
-from stbench.classifiers.machine import fit_machine, machine_scores
+from stbench.classifiers.libsvm import fit_svm, svm_scores
 from stbench.classifiers.search import deal_folds, held_out_scores
 from stbench.core.checks import check_integer, checked_list
-from stbench.core.stages import Arrays, Figure
+from stbench.core.parts import Arrays, Classifier, Floats, Scored, Split, Targets
 
 
 @dataclass(frozen=True)
-class Svm(ABC):
+class Svm(Classifier):
     """Of parameters that cross-validate equally well, the first listed is taken."""
 
     costs: tuple[float, ...]
@@ -34,7 +34,8 @@ class Svm(ABC):
         check_integer("classifier.folds", self.folds, 2)
 
     @abstractmethod
-    def compare(self, a: Sequence[Matrix], b: Sequence[Matrix]) -> Matrix: ...
+    def compare(self, a: Sequence[Matrix], b: Sequence[Matrix]) -> Matrix:
+        """(measures, len(a), len(b)), from the signatures of each channel."""
 
     @abstractmethod
     def _candidates(self, comparisons: Matrix) -> list[NDArray[np.float64]]:
@@ -43,38 +44,54 @@ class Svm(ABC):
     @abstractmethod
     def _kernel(self, comparisons: Matrix, factors: NDArray[np.float64]) -> Matrix: ...
 
-    def fit(
-        self,
-        comparisons: Matrix,
-        truth: NDArray[np.bool_],
-        groups: NDArray[np.intp],
-        figure: Figure,
-        multilabel: bool,
-        seed: int,
-    ) -> Arrays:
-        pairwise = self.by_pairs and not multilabel
-        folds = deal_folds(truth, groups, self.folds, seed)
+    def fit(self, signatures: Sequence[Matrix], targets: Targets) -> Arrays:
+        fitted = self._search(self.compare(signatures, signatures), targets)
+        return fitted | {f"channel{i}": s[fitted["support"]] for i, s in enumerate(signatures)}
+
+    def scores(self, fitted: Arrays, signatures: Sequence[Matrix]) -> Floats:
+        support = [fitted[f"channel{i}"] for i in range(len(signatures))]
+        return self._decide(fitted, self.compare(signatures, support))
+
+    def score_splits(
+        self, signatures: Sequence[Matrix], targets: Targets, splits: Sequence[Split]
+    ) -> Iterator[Scored]:
+        """Comparisons learn nothing, so the splits share them."""
+        pool = np.unique(np.concatenate([training for training, _ in splits]))
+        pooled = [channel[pool] for channel in signatures]
+        tested = np.unique(np.concatenate([test for _, test in splits]))
+        among = self.compare(pooled, pooled)
+        to_pool = self.compare([channel[tested] for channel in signatures], pooled)
+        for training, test in splits:
+            at = np.searchsorted(pool, training)
+            own = among if np.array_equal(training, pool) else among.take(at, 1).take(at, 2)
+            fitted = self._search(own, targets.of(training))
+            to_support = to_pool.take(np.searchsorted(tested, test), 1)[..., at[fitted["support"]]]
+            yield self._decide(fitted, to_support), self.parameters(fitted)
+
+    def _search(self, comparisons: Matrix, targets: Targets) -> Arrays:
+        truth, pairwise = targets.truth, self.by_pairs and not targets.multilabel
+        folds = deal_folds(truth, targets.groups, self.folds, targets.seed)
         trials = [
             (factors, cost) for factors in self._candidates(comparisons) for cost in self.costs
         ]
         factors, cost = trials[0]
         if len(trials) > 1:
-            figures = [
-                round(figure(truth, scores), 12)
+            merits = [
+                round(targets.metric(truth, scores), 12)
                 for factors, _ in trials[:: len(self.costs)]
                 for scores in held_out_scores(
                     self._kernel(comparisons, factors), truth, folds, self.costs, pairwise
                 )
             ]
-            factors, cost = trials[np.argmax(figures)]
-        machine = fit_machine(self._kernel(comparisons, factors), truth, cost, pairwise)
-        return machine | {"factors": factors, "cost": np.array(cost)}
+            factors, cost = trials[np.argmax(merits)]
+        fitted = fit_svm(self._kernel(comparisons, factors), truth, cost, pairwise)
+        return fitted | {"factors": factors, "cost": np.array(cost)}
 
-    def scores(self, machine: Arrays, to_support: Matrix) -> NDArray[np.float64]:
-        return machine_scores(machine, self._kernel(to_support, machine["factors"]))
+    def _decide(self, fitted: Arrays, to_support: Matrix) -> Floats:
+        return svm_scores(fitted, self._kernel(to_support, fitted["factors"]))
 
-    def parameters(self, machine: Arrays) -> dict[str, float]:
-        return {"C": float(machine["cost"])}
+    def parameters(self, fitted: Arrays) -> dict[str, float]:
+        return {"C": float(fitted["cost"])}
 
 
 def _reciprocal(values: NDArray[Any]) -> NDArray[np.float64]:
@@ -102,10 +119,10 @@ class _ExponentialSvm(Svm):
         exponent = np.einsum("m,mij->ij", -factors.astype(np.float32), comparisons, order="C")
         return np.exp(exponent, out=exponent)
 
-    def parameters(self, machine: Arrays) -> dict[str, float]:
-        gammas = machine["factors"].tolist()
+    def parameters(self, fitted: Arrays) -> dict[str, float]:
+        gammas = fitted["factors"].tolist()
         names = ["gamma"] if len(gammas) == 1 else [f"gamma{i + 1}" for i in range(len(gammas))]
-        return super().parameters(machine) | dict(zip(names, gammas, strict=True))
+        return super().parameters(fitted) | dict(zip(names, gammas, strict=True))
 
 
 @dataclass(frozen=True)

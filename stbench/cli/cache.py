@@ -7,9 +7,9 @@ examples:
 
 from argparse import ArgumentParser, Namespace
 
-from stbench.cli.config import cache_dir, compose
-from stbench.composition import config_errors
-from stbench.experiment.cache import STAGES, Cache
+from stbench.config.building import cache_dir
+from stbench.config.composing import compose
+from stbench.execution.cache import STAGES, Cache
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -18,8 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> None:
-    with config_errors():
-        cache = Cache(cache_dir(compose(arguments.overrides)))
+    cache = Cache(cache_dir(compose(arguments.overrides).settings))
     sizes = {stage: [file.stat().st_size for file in cache.files(stage)] for stage in STAGES}
     sizes["total"] = [size for stage in STAGES for size in sizes[stage]]
     if arguments.action == "clear":

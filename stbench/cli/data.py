@@ -3,7 +3,8 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from stbench.cli.config import build_dataset, compose
+from stbench.config.building import build_dataset, build_parallelism
+from stbench.config.composing import compose
 from stbench.core.checks import check_choice
 from stbench.errors import StbenchError
 
@@ -40,21 +41,18 @@ def _download(arguments: Namespace, overrides: list[str]) -> None:
 
     name = "ucf_sports" if arguments.name in ("ucf_sports9", "ucf_sports10") else arguments.name
     check_choice("the dataset to download", name, RELEASES)
-    root = Path(str(compose(overrides).dataset.root)).expanduser().absolute()
+    root = Path(str(compose(overrides).settings["dataset"]["root"])).expanduser().absolute()
     is_new = download(name, root, arguments.mirror, arguments.archive or ())
     print(f"{name} is {'now' if is_new else 'already'} complete in {root}")
 
 
 def _check(overrides: list[str]) -> None:
-    from stbench.experiment.audit import audit
-    from stbench.experiment.workers import Parallelism
+    from stbench.inspection.audit import audit
 
-    config = compose(overrides)
-    if "allow_partial" in config.dataset:
-        config.dataset.allow_partial = True  # to list everything that is missing
-    n_jobs = Parallelism(config.n_jobs).n_jobs or -1
-    dataset = build_dataset(config)
-    found = audit(dataset, n_jobs)
+    settings = compose(overrides).settings
+    if "allow_partial" in settings["dataset"]:
+        settings["dataset"]["allow_partial"] = True  # to list everything that is missing
+    found = audit(dataset := build_dataset(settings), build_parallelism(settings))
     print(f"{dataset.title}: {found.clips:,} clips, {found.frames:,} frames; {dataset.protocol}")
     for note in dataset.notes:
         print(note)

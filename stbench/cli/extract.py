@@ -10,15 +10,10 @@ examples:
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from stbench.cli.config import (
-    add_config_dir,
-    build_method,
-    build_parallelism,
-    build_resampling,
-    compose,
-    split_overrides,
-)
-from stbench.composition import config_errors
+from stbench.cli.arguments import add_config_dir
+from stbench.config.building import build_method, build_parallelism, build_resampling
+from stbench.config.choices import split_overrides
+from stbench.config.composing import compose
 from stbench.errors import StbenchError
 
 
@@ -35,16 +30,15 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> None:
-    from stbench.experiment.export import export_features
+    from stbench.exchange.export import export_features
 
     videos, overrides = split_overrides(arguments.inputs)
     if not videos:
         raise StbenchError("name at least one video")
     if arguments.format == "stip" and not any(o.startswith("descriptor=") for o in overrides):
         overrides.insert(0, "descriptor=hoghof")
-    with config_errors():
-        config = compose(overrides, arguments.config_dir)
-        setup = build_method(config), build_resampling(config), build_parallelism(config)
+    settings = compose(overrides, arguments.config_dir).settings
+    setup = build_method(settings), build_resampling(settings), build_parallelism(settings)
     for done in export_features(videos, arguments.output, arguments.format, *setup):
         note = ", decoded only in part" if done.decoded_in_part else ""
         print(f"{done.video} -> {done.file} ({done.points} points{note})")

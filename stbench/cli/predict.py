@@ -10,8 +10,9 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
-from stbench.cli.config import add_config_dir, use_config_dirs
+from stbench.cli.arguments import add_config_dir
 from stbench.core.checks import check_integer
+from stbench.core.files import import_from
 from stbench.errors import StbenchError
 
 
@@ -32,9 +33,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> None:
-    from stbench.experiment.model_file import load_model
-    from stbench.experiment.prediction import predict_videos
-    from stbench.experiment.workers import Parallelism
+    from stbench.execution.workers import Parallelism
+    from stbench.experiment.labelling import label_videos
+    from stbench.pipeline.model_file import read_model
     from stbench.reports.text import csv_text
 
     for name in ("window", "step"):
@@ -42,12 +43,12 @@ def main(arguments: Namespace) -> None:
             check_integer(f"--{name}", getattr(arguments, name))
     if arguments.step and not arguments.window:
         raise StbenchError("--step needs --window")
-    use_config_dirs(arguments.config_dir)
-    model = load_model(arguments.model, arguments.function)
+    import_from(arguments.config_dir)
+    model = read_model(arguments.model, arguments.function)
     if model.trained_on["synthetic"]:
         print("stbench: note: the model was trained on synthetic clips", file=sys.stderr)
     paths, parallelism = list(map(Path, arguments.videos)), Parallelism(arguments.n_jobs)
-    results = predict_videos(model, paths, arguments.window, arguments.step, parallelism)
+    results = label_videos(model, paths, arguments.window, arguments.step, parallelism)
     rows: list[Any] = [("path", "label", "score", "start", "end")]
     for video, (predictions, decoded_in_part) in zip(arguments.videos, results, strict=True):
         if decoded_in_part:

@@ -7,10 +7,10 @@ from tqdm import tqdm
 
 from stbench.core.files import write_text
 from stbench.errors import StbenchError
+from stbench.evaluation.run import find_runs
 from stbench.reports.overview import all_tables
 from stbench.reports.page import page
 from stbench.reports.plots import comparison_plots, confusion_plot
-from stbench.reports.run import find_runs
 
 
 def add_arguments(parser: ArgumentParser) -> None:

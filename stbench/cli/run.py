@@ -7,16 +7,12 @@ examples:
   stbench run dataset=folder dataset.root=my/videos method=best
 """
 
-import os
 import sys
 from argparse import ArgumentParser, Namespace
-from unittest.mock import patch
+from pathlib import Path
 
-import hydra
-from omegaconf import DictConfig
-
-from stbench.cli.config import add_config_dir, quoted, use_config_dirs
-from stbench.composition import CONF, config_errors, groups, options
+from stbench.cli.arguments import add_config_dir
+from stbench.config.choices import groups, options, value_of
 from stbench.errors import StbenchError
 
 
@@ -30,45 +26,30 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.epilog = "choices:\n" + "".join(f"  {g:<12}{', '.join(options(g))}\n" for g in groups())
 
 
-def _job(config: DictConfig) -> None:
-    from stbench.cli.job import run_job  # `--cfg` and `--help` load none of the stages
-
-    run_job(config)
-
-
-def _forced(overrides: list[str]) -> list[str]:
-    """Put ++ before the settings of swept parts.
-
-    Hydra checks a sweep's keys against each group's default choice, which may lack them. A wrong
-    key is still refused, when the part is built.
-    """
-    chosen = dict(override.partition("=")[::2] for override in overrides)
-    swept = {group for group, value in chosen.items() if "," in value and group in groups()}
-    if "experiment" in chosen and "dataset" not in chosen:
-        swept.add("dataset")
-    prefixes = tuple(f"{group}." for group in swept - {"scales", "vocabulary", "parallel"})
-    return [f"++{o}" if o.startswith(prefixes) else o for o in overrides]
-
-
 def main(arguments: Namespace) -> None:
-    if len(arguments.config_dir) > 1:
-        raise StbenchError("`stbench run` takes one -cd folder")
-    use_config_dirs(arguments.config_dir)
-    sweeping = arguments.multirun or any(o.startswith("experiment=") for o in arguments.overrides)
-    words = [quoted(override, sweeping) for override in _forced(arguments.overrides)]
-    words += [f"--config-dir={folder}" for folder in arguments.config_dir]
-    words += [f"--cfg={arguments.cfg}"] if arguments.cfg else []
-    flags = ("multirun", "resolve", "shell_completion")
-    words += [f"--{flag.replace('_', '-')}" for flag in flags if getattr(arguments, flag)]
-    # Hydra reads sys.argv, and hands exceptions on only when asked for full errors.
-    with (
-        patch.object(sys, "argv", ["stbench", *words]),
-        patch.dict(os.environ, HYDRA_FULL_ERROR="1"),
-        config_errors(),
-    ):
-        try:
-            hydra.main(str(CONF), "config", version_base="1.3")(_job)()
-        except SystemExit as stop:
-            if isinstance(stop.args[0], StbenchError):
-                raise stop.args[0] from None
-            raise
+    from stbench.config.composing import compose
+    from stbench.config.listing import complete, config_text
+
+    if arguments.shell_completion:
+        return complete(arguments.overrides)
+    given = arguments.overrides, arguments.config_dir
+    if arguments.cfg:
+        return print(config_text(compose(*given), arguments.cfg, arguments.resolve), end="")
+
+    from stbench.config.jobs import run_job
+    from stbench.config.sweeps import run_sweep
+    from stbench.reports.run_files import run_table
+
+    if arguments.multirun or value_of("experiment", arguments.overrides):
+        results = run_sweep(*given)
+    else:
+        results = iter([run_job(setup := compose(*given), Path(setup.config.hydra.run.dir))])
+    failures = 0
+    for result in results:
+        if isinstance(result, StbenchError):
+            failures += 1
+            print(f"stbench: {result}", file=sys.stderr)
+        else:
+            print(f"{run_table(result)}\nWritten to {result.folder}\n", flush=True)
+    if failures:
+        raise StbenchError(f"{failures} of the sweep's jobs failed, and the others were run")

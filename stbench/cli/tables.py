@@ -4,8 +4,8 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from stbench.evaluation.run import find_runs
 from stbench.reports.overview import all_tables
-from stbench.reports.run import find_runs
 from stbench.reports.table import FORMATS
 
 

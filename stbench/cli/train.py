@@ -9,10 +9,9 @@ example:
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from omegaconf import ListConfig
-
-from stbench.cli.config import add_config_dir, build_experiment, compose
-from stbench.composition import config_errors
+from stbench.cli.arguments import add_config_dir
+from stbench.config.building import build_experiment
+from stbench.config.composing import compose
 from stbench.core.files import check_writable
 
 
@@ -24,18 +23,17 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> None:
-    from stbench.experiment.model import train_model
-    from stbench.experiment.model_file import save_model, to_json
+    from stbench.experiment.runner import train_method
+    from stbench.pipeline.model_file import write_model
+    from stbench.pipeline.stored_parts import to_json
 
     check_writable(arguments.output)
-    with config_errors():
-        config = compose(arguments.overrides, arguments.config_dir)
-        if isinstance(sizes := config.vocabulary.sizes, ListConfig) and sizes:
-            config.vocabulary.sizes = [sizes[len(sizes) // 2]]  # a model has one: the middle one
-        experiment = build_experiment(config)
+    setup = compose(arguments.overrides, arguments.config_dir)
+    if isinstance(sizes := setup.tree(resolve=True)["vocabulary"]["sizes"], list) and sizes:
+        setup.config.vocabulary.sizes = [sizes[len(sizes) // 2]]  # a model has one: the middle one
+    experiment = build_experiment(setup.settings)
     to_json(experiment.method)  # refuses now what could not be saved later
-    model = train_model(experiment, arguments.fold)
-    save_model(model, arguments.output)
+    write_model(model := train_method(experiment, arguments.fold), arguments.output)
     about = model.trained_on
     marks = "".join(f" ({mark})" for mark in ("synthetic", "partial") if about[mark])
     print(

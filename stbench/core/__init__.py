@@ -1,1 +1,1 @@
-"""Parts that every stage builds on: compiled kernels, filters, points and stretches of video."""
+"""Footage, points, what a part must offer, and plain files."""

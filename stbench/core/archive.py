@@ -11,7 +11,7 @@ from numpy.lib.format import read_array, write_array, write_array_header_1_0
 from numpy.typing import NDArray
 
 from stbench.core.files import atomic_path
-from stbench.core.stages import Arrays
+from stbench.core.parts import Arrays
 
 _HEADER = "header.json"
 

@@ -1,7 +1,9 @@
 """Writing files so that a reader sees all of one or none of it."""
 
+import os
+import sys
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -27,6 +29,16 @@ def atomic_path(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with atomic_path(path) as draft:
         draft.write_text(text, encoding="utf-8", errors="backslashreplace", newline="")
+
+
+def import_from(folders: Sequence[str | Path]) -> tuple[Path, ...]:
+    """Let configs name modules that lie in these folders, or in the working folder."""
+    places = tuple(Path(folder).absolute() for folder in folders)
+    for place in places:
+        if not place.is_dir():
+            raise StbenchError(f"the config folder {place} does not exist")
+        sys.path += [name for name in (str(place), os.getcwd()) if name not in sys.path]
+    return places
 
 
 def check_writable(path: Path) -> None:

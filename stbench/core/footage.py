@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
@@ -42,6 +43,9 @@ class Stretch:
             self._results[key] = compute(self, *arguments)
         return self._results[key]
 
+    def forget(self) -> None:
+        self._results.clear()
+
 
 class Footage:
     """A clip's frames, with guidance's masks and choice of frames if there is any."""
@@ -51,31 +55,36 @@ class Footage:
     ) -> None:
         self.frames, self.masks, self.kept = frames, masks, kept
         self.shape = frames.shape
-        self._latest: Stretch | None = None
 
-    def stretches(self, reach: int, longer: float = 1) -> Iterator[tuple[Stretch, slice]]:
+    @cached_property
+    def whole(self) -> Stretch:
+        """A clip that fits in one stretch keeps it, so detector and descriptors share its flow."""
+        return self._stretch(0, self.shape[0])
+
+    def stretches(
+        self, reach: int, voxels: int = STRETCH_VOXELS
+    ) -> Iterator[tuple[Stretch, slice]]:
         """Stretches with the slice of each that is its core; the cores tile the clip.
 
         A stretch holds `reach` frames on both sides of its core, where the clip has them. It has
-        about `longer` x `STRETCH_VOXELS` voxels, but its core is never shorter than `reach`.
+        about `voxels` voxels, but its core is never shorter than `reach`.
         """
         count, height, width = self.shape
-        room = int(longer * STRETCH_VOXELS) // (height * width)
-        step = count if count <= room else max(room - 2 * reach, reach, 1)
+        room = voxels // (height * width)
+        step = max(room - 2 * reach, reach, 1)
+        if count <= max(room, step):
+            yield self.whole, slice(0, count)
+            return
         for first in range(0, count, step):
             last = min(first + step, count)
-            start, stop = max(first - reach, 0), min(last + reach, count)
-            yield self._stretch(start, stop), slice(first - start, last - start)
+            stretch = self._stretch(max(first - reach, 0), min(last + reach, count))
+            yield stretch, slice(first - stretch.start, last - stretch.start)
+            stretch.forget()  # the caller's loop variable would keep its results alive
 
     def _stretch(self, start: int, stop: int) -> Stretch:
-        latest = self._latest
-        if latest is None or (latest.start, len(latest.frames)) != (start, stop - start):
-            if latest is not None:
-                latest._results.clear()  # a caller's loop variable would keep them alive
-            masks = None if self.masks is None else self.masks[start:stop]
-            kept = None if self.kept is None else self.kept[start:stop]
-            latest = self._latest = Stretch(self.frames[start:stop], start, masks, kept)
-        return latest
+        masks = None if self.masks is None else self.masks[start:stop]
+        kept = None if self.kept is None else self.kept[start:stop]
+        return Stretch(self.frames[start:stop], start, masks, kept)
 
     def is_foreground(self, points: NDArray[Any]) -> NDArray[np.bool_]:
         """Which points lie inside the mask of a kept frame."""

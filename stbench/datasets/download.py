@@ -10,12 +10,12 @@ from pathlib import Path
 import pooch
 from filelock import FileLock
 
+from stbench.core.wording import some
 from stbench.datasets import hollywood, kth, ucf_sports, weizmann
 from stbench.datasets.archives import BadArchiveError, unpack
 from stbench.datasets.clips import Dataset
-from stbench.datasets.listing import is_image, is_video, walk
-from stbench.datasets.protocols import some
 from stbench.errors import StbenchError
+from stbench.video.listing import is_image, is_video, walk
 
 
 @dataclass(frozen=True)

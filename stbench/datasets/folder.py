@@ -8,11 +8,12 @@ from pathlib import Path
 from unicodedata import normalize
 
 from stbench.core.checks import check_flag, check_integer
+from stbench.core.wording import some
 from stbench.datasets.clips import Clip, Dataset
-from stbench.datasets.listing import contents, is_image, is_video, walk
 from stbench.datasets.manifest import Row, read_manifest
-from stbench.datasets.protocols import checked, leave_one_group_out, some, split, stratified
+from stbench.datasets.protocols import checked, leave_one_group_out, split, stratified
 from stbench.errors import StbenchError
+from stbench.video.listing import contents, is_image, is_video, walk
 
 
 def folder(root: str, manifest: str | None, folds: int, seed: int, allow_partial: bool) -> Dataset:

@@ -3,10 +3,10 @@
 import re
 from pathlib import Path
 
+from stbench.core.text import bad_line, frame_range, lines
 from stbench.datasets.clips import Clip, Dataset
 from stbench.datasets.protocols import split
 from stbench.datasets.standard import Tree
-from stbench.datasets.text import bad_line, frame_range, lines
 
 CLASSES = (
     *("AnswerPhone", "GetOutCar", "HandShake", "HugPerson"),

@@ -5,10 +5,10 @@ from itertools import product
 from pathlib import Path
 
 from stbench.core.checks import check_choice
+from stbench.core.text import bad_line, frame_range, lines
 from stbench.datasets.clips import Clip, Dataset
 from stbench.datasets.protocols import split
 from stbench.datasets.standard import Tree
-from stbench.datasets.text import bad_line, frame_range, lines
 
 ACTIONS = ("boxing", "handclapping", "handwaving", "jogging", "running", "walking")
 TEST_SUBJECTS = (2, 3, 5, 6, 7, 8, 9, 10, 22)

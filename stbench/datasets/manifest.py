@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from stbench.datasets.text import TITLE_LINES, find_table, read_text
+from stbench.core.text import TITLE_LINES, find_table, read_text
 from stbench.errors import StbenchError
 
 MAX_ROWS = 1_000_000

@@ -6,14 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from stbench.core.wording import some
 from stbench.datasets.clips import Clip, Dataset, Fold
 from stbench.errors import StbenchError
-
-
-def some(names: Sequence[str], shown: int = 5) -> str:
-    """The first few of a list, for a message."""
-    more = f" and {len(names) - shown:,} more" if len(names) > shown else ""
-    return ", ".join(names[:shown]) + more
 
 
 def split(tested: Sequence[bool | None]) -> tuple[Fold, ...]:

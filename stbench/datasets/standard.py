@@ -6,10 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from stbench.core.checks import check_flag
+from stbench.core.wording import some
 from stbench.datasets.clips import Dataset
-from stbench.datasets.listing import walk
-from stbench.datasets.protocols import checked, some
+from stbench.datasets.protocols import checked
 from stbench.errors import StbenchError
+from stbench.video.listing import walk
 
 
 class Tree:

@@ -9,7 +9,7 @@ from xxhash import xxh3_64_hexdigest
 
 from stbench.core.checks import check_integer
 from stbench.core.files import write_text
-from stbench.datasets import figures
+from stbench.datasets import puppets
 from stbench.datasets.clips import Clip, Dataset
 from stbench.datasets.protocols import split
 from stbench.errors import StbenchError
@@ -29,7 +29,7 @@ def synthetic(
     for side in size:
         check_integer("each of dataset.size", side, 16, 2048)
     shape = frames, size[0], size[1]
-    code = Path(__file__).read_bytes() + Path(figures.__file__).read_bytes()
+    code = Path(__file__).read_bytes() + Path(puppets.__file__).read_bytes()
     key = xxh3_64_hexdigest(code + repr((seed, subjects, takes, shape)).encode())
     folder = Path(cache_dir).expanduser() / "synthetic" / key
 
@@ -38,13 +38,13 @@ def synthetic(
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with FileLock(folder / "lock"):
-            for person, act, take in np.ndindex(subjects, len(figures.ACTIONS), takes):
-                action, group = figures.ACTIONS[act], f"subject{person + 1:02}"
+            for person, act, take in np.ndindex(subjects, len(puppets.ACTIONS), takes):
+                action, group = puppets.ACTIONS[act], f"subject{person + 1:02}"
                 path = folder / f"{group}_{action}_{take + 1}.avi"
                 if not _is_intact(path):
-                    subject = figures.Subject.drawn(np.random.default_rng([seed, person]))
+                    subject = puppets.Subject.drawn(np.random.default_rng([seed, person]))
                     random = np.random.default_rng([seed, person, act, take + 1])
-                    write_video(path, figures.film(action, subject, shape, random))
+                    write_video(path, puppets.film(action, subject, shape, random))
                     write_text(path.with_suffix(".xxh3"), xxh3_64_hexdigest(path.read_bytes()))
                 clips.append(Clip(path.stem, path, (action,), group))
                 tested.append(person >= first_tested)

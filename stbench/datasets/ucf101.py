@@ -4,10 +4,10 @@ import re
 from pathlib import Path
 
 from stbench.core.checks import check_integer
+from stbench.core.text import bad_line, lines
 from stbench.datasets import protocols
 from stbench.datasets.clips import Clip, Dataset
 from stbench.datasets.standard import Tree
-from stbench.datasets.text import bad_line, lines
 from stbench.errors import StbenchError
 
 CLIPS = 13_320

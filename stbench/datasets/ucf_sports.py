@@ -5,9 +5,9 @@ from pathlib import Path
 
 from stbench.core.checks import check_choice, check_flag
 from stbench.datasets.clips import Clip, Dataset
-from stbench.datasets.listing import is_image, is_video
 from stbench.datasets.protocols import leave_one_group_out, split
 from stbench.datasets.standard import Tree
+from stbench.video.listing import is_image, is_video
 
 # A folder's class of ten, its number of clips, and how many of the first test in the 103/47 split.
 FOLDERS = {

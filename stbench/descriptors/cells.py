@@ -1,6 +1,6 @@
 """HOG, HOF and MBH: histograms of a vector field's directions in a grid of space-time cells."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -9,20 +9,20 @@ from numpy.typing import NDArray
 
 from stbench.core.checks import check_choice, check_integer, check_number
 from stbench.core.footage import Stretch
+from stbench.core.parts import Flow, Mirrorable
 from stbench.core.points import Points
 from stbench.descriptors.batches import batches_by_scale, unit_rows
 from stbench.descriptors.fields import ImageGradient, Motion, MotionBoundary, VectorField
-from stbench.descriptors.flow import Flow
-from stbench.descriptors.tracks import follow
 from stbench.descriptors.votes import cell_votes
-from stbench.descriptors.working_size import at_working_size, carried_over, check_side
 from stbench.errors import StbenchError
+from stbench.flow.tracks import follow
+from stbench.flow.working_size import at_working_size, carried_over, check_side
 
 _BATCH = 512  # points whose votes stay in the cache
 
 
 @dataclass(frozen=True)
-class CellHistograms(ABC):
+class CellHistograms(Mirrorable):
     """Vectors laid out as (field, cell t, cell y, cell x, bin); a bin for stillness comes last.
 
     The patch is `width` * sigma pixels square and `duration` * tau frames long, with `cells` cells
@@ -94,7 +94,6 @@ class CellHistograms(ABC):
         return np.concatenate([four, votes[..., 8:]], -1)
 
     def mirror(self, vectors: NDArray[Any]) -> NDArray[Any]:
-        """The vectors of the mirrored points in the mirrored clip."""
         order: list[int] = []
         for field in self.fields:
             shape = (self.steps * self.cells, self.cells, self.bins + bool(field.still))

@@ -7,22 +7,24 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from stbench.core import simd
 from stbench.core.checks import check_number
-from stbench.core.compiled import helper, kernel
-from stbench.core.filters import Volume, blur
 from stbench.core.footage import Stretch
+from stbench.core.parts import Descriptor
 from stbench.core.points import Points
+from stbench.descriptors.batches import unit_rows
+from stbench.kernels import simd
+from stbench.kernels.compiled import helper, kernel
+from stbench.kernels.filters import Volume, blur
 
 _HALF = 4  # a cell's side
-_BLOCK = 2 * _HALF + 2  # the cube, and a voxel on each side for its gradients
+_SIDE = 2 * _HALF + 2  # the cube, and a voxel on each side for its gradients
 _VOXELS = _HALF**3
 _SIZE = 8 * 3 * 8
 _SLOPE = math.tan(math.pi / 8)  # where one bin meets the next
 
 
 @dataclass(frozen=True)
-class CubeSift:
+class CubeSift(Descriptor):
     """192 values over 8x8x8 voxels, as (cell t, cell y, cell x, plane, bin), whatever the scale.
 
     The planes are xy, xt and yt. Bin k is centred on k x 45 degrees from the plane's first axis.
@@ -44,38 +46,34 @@ class CubeSift:
     def __call__(self, stretch: Stretch, points: Points) -> NDArray[np.float32]:
         votes = np.empty((len(points), _SIZE), np.float32)
         _vote(stretch.shared(_smoothed, self.smoothing), points, votes)
-        return _unit_rows(np.minimum(_unit_rows(votes), np.float32(self.clip)))
+        return unit_rows(np.minimum(unit_rows(votes), np.float32(self.clip)))
 
 
 def _smoothed(stretch: Stretch, smoothing: float) -> Volume:
     return blur(stretch.frames, smoothing)
 
 
-def _unit_rows(rows: Volume) -> Volume:
-    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), np.float32(1e-12))
-
-
 @helper
-def _cut(volume: Volume, corner: tuple[int, int, int], block: Volume) -> None:
+def _cut(volume: Volume, corner: tuple[int, int, int], cube: Volume) -> None:
     """The voxels from `corner` on; outside the volume its edge repeats."""
     count, height, width = volume.shape
-    for t in range(_BLOCK):
+    for t in range(_SIDE):
         frame = min(max(corner[0] + t, 0), count - 1)
-        for y in range(_BLOCK):
+        for y in range(_SIDE):
             row = min(max(corner[1] + y, 0), height - 1)
-            for x in range(_BLOCK):
-                block[t, y, x] = volume[frame, row, min(max(corner[2] + x, 0), width - 1)]
+            for x in range(_SIDE):
+                cube[t, y, x] = volume[frame, row, min(max(corner[2] + x, 0), width - 1)]
 
 
 @helper
-def _cell_gradients(block: Volume, cell: int, gradients: Volume) -> None:
+def _cell_gradients(cube: Volume, cell: int, gradients: Volume) -> None:
     for line in range(_HALF * _HALF):
         t = 1 + cell // 4 * _HALF + line // _HALF
         y = 1 + cell // 2 % 2 * _HALF + line % _HALF
         x = 1 + cell % 2 * _HALF
         for axis, (dt, dy, dx) in enumerate(((0, 0, 1), (0, 1, 0), (1, 0, 0))):
-            ahead = simd.load(block, (t + dt, y + dy, x + dx), _HALF)
-            behind = simd.load(block, (t - dt, y - dy, x - dx), _HALF)
+            ahead = simd.load(cube, (t + dt, y + dy, x + dx), _HALF)
+            behind = simd.load(cube, (t - dt, y - dy, x - dx), _HALF)
             simd.store(gradients, (axis, line * _HALF), ahead - behind)
 
 
@@ -97,11 +95,11 @@ def _histogram(gradients: Volume, first: int, second: int, out: Volume) -> None:
 
 @kernel
 def _vote(volume: Volume, points: Points, out: Volume) -> None:
-    block = np.empty((_BLOCK, _BLOCK, _BLOCK), np.float32)
+    cube = np.empty((_SIDE, _SIDE, _SIDE), np.float32)
     gradients = np.empty((3, _VOXELS), np.float32)
     for i, point in enumerate(points):
-        _cut(volume, (point.t - _HALF - 1, point.y - _HALF - 1, point.x - _HALF - 1), block)
+        _cut(volume, (point.t - _HALF - 1, point.y - _HALF - 1, point.x - _HALF - 1), cube)
         for cell in range(8):
-            _cell_gradients(block, cell, gradients)
+            _cell_gradients(cube, cell, gradients)
             for plane, (first, second) in enumerate(((0, 1), (0, 2), (1, 2))):
                 _histogram(gradients, first, second, out[i, (cell * 3 + plane) * 8 :])

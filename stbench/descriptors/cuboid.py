@@ -1,7 +1,7 @@
 """The cuboid descriptor (Dollár et al. 2005): a patch's gradients, flattened."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +21,6 @@ class Cuboid(GradientLattice):
     """
 
     samples: int
-    byte_scale: ClassVar[None] = None
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stbench.core.footage import Stretch, as_floats
-from stbench.descriptors.flow import Field, Flow
+from stbench.core.parts import Field, Flow
 
 Plane = NDArray[np.float32]
 

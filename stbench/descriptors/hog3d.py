@@ -7,13 +7,13 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from stbench.core import simd
 from stbench.core.checks import check_integer, check_number
-from stbench.core.compiled import kernel
 from stbench.core.footage import Stretch
 from stbench.core.points import Points
 from stbench.descriptors.batches import unit_rows
 from stbench.descriptors.lattice import GradientLattice
+from stbench.kernels import simd
+from stbench.kernels.compiled import kernel
 
 _PHI = (1 + 5**0.5) / 2
 _CENTRES = [

@@ -1,19 +1,18 @@
 """Histograms of oriented optical flow (Chaudhry, Ravichandran, Hager and Vidal 2009)."""
 
 from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from stbench.core.checks import check_integer
 from stbench.core.footage import Stretch
+from stbench.core.parts import Descriptor, Field, Flow
 from stbench.core.points import Points
-from stbench.descriptors.flow import Field, Flow
 
 
 @dataclass(frozen=True)
-class Hoof:
+class Hoof(Descriptor):
     """The directions of the flow from a point's frame to the next, over that frame's foreground.
 
     The angle is atan2(v, |u|), so left and right are alike. Votes are weighted by speed and sum
@@ -22,8 +21,6 @@ class Hoof:
 
     flow: Flow
     bins: int
-
-    byte_scale: ClassVar[None] = None
 
     def __post_init__(self) -> None:
         check_integer("descriptor.bins", self.bins, 1, 10_000)

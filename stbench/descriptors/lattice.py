@@ -7,15 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stbench.core.checks import check_number
-from stbench.core.compiled import typed_kernel
-from stbench.core.filters import Volume, blur, radius, smooth_in_time
 from stbench.core.footage import Stretch
+from stbench.core.parts import Mirrorable
 from stbench.core.points import Points
 from stbench.descriptors.batches import batches_by_scale
+from stbench.kernels.compiled import typed_kernel
+from stbench.kernels.filters import Volume, blur, radius, smooth_in_time
 
 
 @dataclass(frozen=True)
-class GradientLattice:
+class GradientLattice(Mirrorable):
     """A patch `width` * sigma pixels square and `duration` * tau frames long, in a clip smoothed
     at `smoothing` times the point's scales."""
 

@@ -9,13 +9,14 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from stbench.core import simd
 from stbench.core.checks import check_number
-from stbench.core.compiled import helper, kernel
-from stbench.core.filters import Volume, blur
 from stbench.core.footage import Stretch
+from stbench.core.parts import Descriptor
 from stbench.core.points import Points
-from stbench.core.simd import LANES, aligned_empty
+from stbench.kernels import simd
+from stbench.kernels.compiled import helper, kernel
+from stbench.kernels.filters import Volume, blur
+from stbench.kernels.simd import LANES, aligned_empty
 
 _FACES = 80
 _SIZE = 8 * _FACES
@@ -27,7 +28,7 @@ _GRID = 255  # the side of the table of directions; odd, so that the axes fall o
 
 
 @dataclass(frozen=True)
-class Sift3d:
+class Sift3d(Descriptor):
     """640 values over 6 sigma x 6 sigma x 6 tau, as (cell t, cell y, cell x, face)."""
 
     smoothing: float  # of the frames, in pixels
@@ -35,7 +36,7 @@ class Sift3d:
 
     size: ClassVar[int] = _SIZE
     byte_scale: ClassVar[float] = 512.0
-    longer_stretches: ClassVar[int] = 10  # its memory does not grow with a stretch's length
+    stretch_voxels: ClassVar[int] = 160_000_000  # it holds only a few frames as floats
 
     def __post_init__(self) -> None:
         check_number("descriptor.smoothing", self.smoothing, 0.1, 16)

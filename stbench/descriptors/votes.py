@@ -9,11 +9,11 @@ negative, and are exactly zero where nothing voted.
 import numpy as np
 from numpy.typing import NDArray
 
-from stbench.core import simd
-from stbench.core.compiled import kernel, typed_kernel
 from stbench.core.footage import Stretch
-from stbench.core.simd import LANES
 from stbench.descriptors.fields import Plane, VectorField
+from stbench.kernels import simd
+from stbench.kernels.compiled import kernel, typed_kernel
+from stbench.kernels.simd import LANES
 
 _SLOTS = 16  # a block's bins travel as one vector; the slots past them hold nothing of use
 

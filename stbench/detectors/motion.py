@@ -8,8 +8,8 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from stbench.core.filters import Region, Scratch, Volume, energy_in_time, extent, radius
 from stbench.detectors.scale_space import ScaleSpaceDetector
+from stbench.kernels.filters import Region, Scratch, Volume, energy_in_time, extent, radius
 
 Pair = tuple[NDArray[np.complex128], int]
 """Complex taps (even + i odd), and the index of the tap that sits on the current frame."""

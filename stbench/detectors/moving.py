@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stbench.core.checks import check_number
-from stbench.core.compiled import kernel
 from stbench.core.footage import Footage, Stretch
+from stbench.core.parts import Field, Flow
 from stbench.core.points import Points, join_points, make_points, shifted, strongest
-from stbench.descriptors.flow import Field, Flow
-from stbench.descriptors.working_size import at_working_size, carried_over, check_side
 from stbench.detectors.scales import check_scales_and_budget
+from stbench.flow.working_size import at_working_size, carried_over, check_side
+from stbench.kernels.compiled import kernel
 
 _BATCH = 8  # frames between two rises of the cut
 # Multiples of these, modulo 1, fill a cube evenly: the powers of 1 / g, where g⁴ = g + 1.

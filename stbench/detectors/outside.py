@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from stbench.core.checks import check_number
-from stbench.core.filters import Region, Scratch, Volume, grown, radius, within
 from stbench.detectors.scale_space import ScaleSpaceDetector
 from stbench.errors import StbenchError
+from stbench.kernels.filters import Region, Scratch, Volume, grown, radius, within
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""What all space-time detectors share: the scale grid, blocks, suppression and the budget."""
+"""What all space-time detectors share: the scale grid, tiles, suppression and the budget."""
 
 import math
 from abc import ABC, abstractmethod
@@ -11,7 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stbench.core.checks import check_number
-from stbench.core.filters import (
+from stbench.core.footage import Footage
+from stbench.core.points import Points, join_points, make_points, shifted, strongest
+from stbench.detectors.scales import check_scales_and_budget
+from stbench.detectors.suppression import local_maxima
+from stbench.kernels.filters import (
     Region,
     Scratch,
     Volume,
@@ -21,12 +25,8 @@ from stbench.core.filters import (
     whole,
     within,
 )
-from stbench.core.footage import Footage
-from stbench.core.points import Points, join_points, make_points, shifted, strongest
-from stbench.detectors.scales import check_scales_and_budget
-from stbench.detectors.suppression import local_maxima
 
-_LONGER = 5  # a stretch stays uint8, so it can be this much longer than usual
+_STRETCH_VOXELS = 80_000_000  # a stretch stays uint8, so it can be longer than usual
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class ScaleSpaceDetector(ABC):
     threshold: float
     budget: float | None
 
-    block_voxels: ClassVar[int] = 4_000_000
+    tile_voxels: ClassVar[int] = 4_000_000
 
     def __post_init__(self) -> None:
         check_scales_and_budget(self)
@@ -68,12 +68,10 @@ class ScaleSpaceDetector(ABC):
         margins = (in_time + 1, in_space + 1, in_space + 1)
         found: list[Points] = []
         scratch = Scratch()
-        for stretch, core in footage.stretches(margins[0], _LONGER):
+        for stretch, core in footage.stretches(margins[0], _STRETCH_VOXELS):
             region = (core, *whole(stretch.frames)[1:])
-            blocks = _blocks(region, margins, stretch.frames.shape, self.block_voxels)
-            parts = [
-                part for block in blocks for part in self._detect(stretch.frames, block, scratch)
-            ]
+            tiles = _tiles(region, margins, stretch.frames.shape, self.tile_voxels)
+            parts = [part for tile in tiles for part in self._detect(stretch.frames, tile, scratch)]
             points = shifted(join_points(parts), stretch.start)
             found.append(points[footage.is_foreground(points)])
             if allowed is not None and sum(map(len, found)) > 2 * allowed:
@@ -81,8 +79,8 @@ class ScaleSpaceDetector(ABC):
         points = join_points(found)
         return strongest(points, len(points) if allowed is None else allowed)
 
-    def _detect(self, frames: NDArray[Any], block: Region, scratch: Scratch) -> Iterator[Points]:
-        region = grown(block, (1, 1, 1), frames.shape)  # suppression looks one voxel further
+    def _detect(self, frames: NDArray[Any], tile: Region, scratch: Scratch) -> Iterator[Points]:
+        region = grown(tile, (1, 1, 1), frames.shape)  # suppression looks one voxel further
         for sigma in self.sigmas:
             in_time, in_space = self.reach(sigma, max(self.taus))
             outer = grown(region, (in_time, in_space, in_space), frames.shape)
@@ -94,7 +92,7 @@ class ScaleSpaceDetector(ABC):
                 yield shifted(points, *(side.start for side in region))
 
 
-def _blocks(
+def _tiles(
     region: Region, margins: tuple[int, ...], shape: tuple[int, ...], voxels: int
 ) -> Iterator[Region]:
     """Boxes that tile the region and, with their margins, hold at most about `voxels` each."""

@@ -1,28 +1,25 @@
 """Structure-based detectors: measures of a symmetric 3x3 matrix at each voxel."""
 
-import math
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
-from stbench.core import simd
 from stbench.core.checks import check_number
-from stbench.core.compiled import helper, typed_kernel
-from stbench.core.filters import (
+from stbench.detectors.derivatives import (
+    cornerness,
+    hessian_determinant,
+    smallest_eigenvalue,
+    smoothed_with_border,
+)
+from stbench.detectors.moments import second_moments
+from stbench.detectors.scale_space import ScaleSpaceDetector
+from stbench.kernels.filters import (
     Region,
     Scratch,
     Volume,
-    blur,
     extent,
-    grown,
     radius,
-    smooth_in_time,
-    within,
 )
-from stbench.core.simd import LANES
-from stbench.detectors.scale_space import ScaleSpaceDetector
-
-_RUN = 100  # frames whose six products are held at once
 
 
 @dataclass(frozen=True)
@@ -33,7 +30,8 @@ class Hessian(ScaleSpaceDetector):
         self, blurred: Volume, sigma: float, tau: float, region: Region, scratch: Scratch
     ) -> Volume:
         out = scratch.by_rows("saliency", extent(region))
-        _hessian(_smoothed(blurred, tau, region, scratch), sigma**4 * tau**2, out.swapaxes(0, 1))
+        smoothed = smoothed_with_border(blurred, tau, region, scratch)
+        hessian_determinant(smoothed, sigma**4 * tau**2, out.swapaxes(0, 1))
         return out
 
     def reach(self, sigma: float, tau: float) -> tuple[int, int]:
@@ -44,7 +42,7 @@ class Hessian(ScaleSpaceDetector):
 class _SecondMoments(ScaleSpaceDetector):
     """M: the products of the scaled first derivatives, smoothed at 2 sigma and 2 tau."""
 
-    block_voxels: ClassVar[int] = 14_000_000  # the margins are wide, so small blocks waste work
+    tile_voxels: ClassVar[int] = 14_000_000  # the margins are wide, so small tiles waste work
 
     @abstractmethod
     def measure(self, moments: Volume, out: Volume) -> None:
@@ -53,19 +51,11 @@ class _SecondMoments(ScaleSpaceDetector):
     def saliency(
         self, blurred: Volume, sigma: float, tau: float, region: Region, scratch: Scratch
     ) -> Volume:
-        margins = (radius(2 * tau), radius(2 * sigma), radius(2 * sigma))
-        window = grown(region, margins, blurred.shape)
-        smoothed = _smoothed(blurred, tau, window, scratch)
-        frames, rows, columns = within(region, window)
         out = scratch.volume("saliency", extent(region))
-        moments = scratch.volume("moments", (6, *out.shape[1:]))
-        step = math.ceil(len(out) / math.ceil(len(out) / _RUN))
-        for first in range(0, len(out), step):
-            run = slice(frames.start + first, min(frames.start + first + step, frames.stop))
-            in_time = _products_smoothed_in_time(smoothed, sigma, tau, run, scratch)
-            for products, target in zip(in_time, out[first:], strict=False):
-                blur(products, 2 * sigma, (slice(0, 6), rows, columns), moments)
-                self.measure(moments.reshape(6, -1), target.reshape(-1))
+        for moments, frame in zip(
+            second_moments(blurred, sigma, tau, region, scratch), out, strict=True
+        ):
+            self.measure(moments, frame.reshape(-1))
         return out
 
     def reach(self, sigma: float, tau: float) -> tuple[int, int]:
@@ -83,7 +73,7 @@ class Harris(_SecondMoments):
         check_number("detector.k", self.k, 0, 1 / 27)
 
     def measure(self, moments: Volume, out: Volume) -> None:
-        _harris(moments, self.k, out)
+        cornerness(moments, self.k, out)
 
 
 @dataclass(frozen=True)
@@ -91,135 +81,4 @@ class Klt(_SecondMoments):
     """The smallest eigenvalue of M."""
 
     def measure(self, moments: Volume, out: Volume) -> None:
-        _smallest_eigenvalue(moments, out)
-
-
-def _smoothed(blurred: Volume, tau: float, region: Region, scratch: Scratch) -> Volume:
-    """The region smoothed in time, as (y, t, x), with a border of one voxel for derivatives."""
-    outer = grown(region, (1, 1, 1), blurred.shape)
-    padded = scratch.by_rows("smoothed", tuple(size + 2 for size in extent(region)))
-    inner = within(outer, tuple(slice(side.start - 1, side.stop + 1) for side in region))
-    smooth_in_time(blurred, tau, outer, padded[inner])
-    for axis, side in enumerate(inner):
-        layers = padded.swapaxes(0, axis)
-        layers[: side.start], layers[side.stop :] = layers[side.start], layers[side.stop - 1]
-    return padded.swapaxes(0, 1)
-
-
-def _products_smoothed_in_time(
-    smoothed: Volume, sigma: float, tau: float, frames: slice, scratch: Scratch
-) -> Volume:
-    """(t, product, y, x) for some frames, from what `_smoothed` gives; a row at a time."""
-    height, length, width = (size - 2 for size in smoothed.shape)
-    (span,) = grown((frames,), (radius(2 * tau),), (length,))
-    out = scratch.volume("in time", (frames.stop - frames.start, 6, height, width))
-    products = scratch.volume("products", (6, span.stop - span.start, width))
-    by_time = products.swapaxes(0, 1)
-    region = (*within((frames,), (span,)), slice(0, 6), slice(0, width))
-    for y in range(height):
-        _gradient_products(smoothed[y : y + 3], span.start, sigma / 2, tau / 2, products)
-        smooth_in_time(by_time, 2 * tau, region, out[:, :, y])
-    return out
-
-
-@helper
-def _determinant(tt: Any, yy: Any, xx: Any, ty: Any, tx: Any, yx: Any) -> Any:
-    return tt * (yy * xx - yx * yx) - ty * (ty * xx - yx * tx) + tx * (ty * yx - yy * tx)
-
-
-@helper
-def _sides(v: Volume, at: tuple[int, ...], step: tuple[int, ...], count: int) -> tuple[Any, Any]:
-    """The voxels one step after and one step before those at `at`."""
-    after = simd.load_part(v, (at[0] + step[0], at[1] + step[1], at[2] + step[2]), count)
-    return after, simd.load_part(v, (at[0] - step[0], at[1] - step[1], at[2] - step[2]), count)
-
-
-@helper
-def _sum(v: Volume, at: tuple[int, ...], step: tuple[int, ...], count: int) -> Any:
-    after, before = _sides(v, at, step, count)
-    return after + before
-
-
-@helper
-def _difference(v: Volume, at: tuple[int, ...], step: tuple[int, ...], count: int) -> Any:
-    after, before = _sides(v, at, step, count)
-    return after - before
-
-
-@typed_kernel("void(f4[:, :, ::1], f4, f4[:, :, ::1])")
-def _hessian(v: Volume, scale: float, out: Volume) -> None:
-    height, frames, width = out.shape
-    for y in range(height):
-        for t in range(frames):
-            for x in range(0, width, LANES):
-                at, n = (y + 1, t + 1, x + 1), width - x
-                twice = 2 * simd.load_part(v, at, n)
-                yy = _sum(v, at, (1, 0, 0), n) - twice
-                tt = _sum(v, at, (0, 1, 0), n) - twice
-                xx = _sum(v, at, (0, 0, 1), n) - twice
-                ty = (_sum(v, at, (1, 1, 0), n) - _sum(v, at, (1, -1, 0), n)) * 0.25
-                tx = (_sum(v, at, (0, 1, 1), n) - _sum(v, at, (0, 1, -1), n)) * 0.25
-                yx = (_sum(v, at, (1, 0, 1), n) - _sum(v, at, (1, 0, -1), n)) * 0.25
-                saliency = simd.absolute(_determinant(tt, yy, xx, ty, tx, yx)) * scale
-                simd.store_part(out, (y, t, x), saliency, n)
-
-
-@typed_kernel("void(f4[:, :, ::1], i8, f4, f4, f4[:, :, ::1])")
-def _gradient_products(v: Volume, first: int, in_space: float, in_time: float, out: Volume) -> None:
-    _, frames, width = out.shape
-    for t in range(frames):
-        for x in range(0, width, LANES):
-            at, n = (1, first + t + 1, x + 1), width - x
-            dy = _difference(v, at, (1, 0, 0), n) * in_space
-            dt = _difference(v, at, (0, 1, 0), n) * in_time
-            dx = _difference(v, at, (0, 0, 1), n) * in_space
-            simd.store_part(out, (0, t, x), dt * dt, n)
-            simd.store_part(out, (1, t, x), dy * dy, n)
-            simd.store_part(out, (2, t, x), dx * dx, n)
-            simd.store_part(out, (3, t, x), dt * dy, n)
-            simd.store_part(out, (4, t, x), dt * dx, n)
-            simd.store_part(out, (5, t, x), dy * dx, n)
-
-
-@helper
-def _three(moments: Volume, row: int, i: int, n: int) -> tuple[Any, Any, Any]:
-    first, second = simd.load_part(moments, (row, i), n), simd.load_part(moments, (row + 1, i), n)
-    return first, second, simd.load_part(moments, (row + 2, i), n)
-
-
-@typed_kernel("void(f4[:, ::1], f4, f4[::1])")
-def _harris(moments: Volume, k: float, out: Volume) -> None:
-    for i in range(0, len(out), LANES):
-        n = len(out) - i
-        (tt, yy, xx), (ty, tx, yx) = _three(moments, 0, i, n), _three(moments, 3, i, n)
-        trace = tt + yy + xx
-        saliency = _determinant(tt, yy, xx, ty, tx, yx) - k * trace * trace * trace
-        simd.store_part(out, i, saliency, n)
-
-
-@typed_kernel("void(f4[:, ::1], f4[::1])")
-def _smallest_eigenvalue(moments: Volume, out: Volume) -> None:
-    """Laguerre's method on the characteristic cubic, which climbs from 0 to the least root.
-
-    The closed form loses in float32 the digits of an eigenvalue far below the others. This does
-    not, because the determinant comes from elimination.
-    """
-    for i in range(0, len(out), LANES):
-        n = len(out) - i
-        (tt, yy, xx), (ty, tx, yx) = _three(moments, 0, i, n), _three(moments, 3, i, n)
-        trace = tt + yy + xx
-        unit = 1 / simd.maximum(trace, 1e-30)
-        tt, yy, xx, ty, tx, yx = tt * unit, yy * unit, xx * unit, ty * unit, tx * unit, yx * unit
-        first, second, mixed = tt * yy - ty * ty, tt * xx - tx * tx, tt * yx - ty * tx
-        value = simd.maximum(first * second - mixed * mixed, 0) / simd.maximum(tt, 1e-30)
-        slope = first + second + yy * xx - yx * yx
-        root, bend, limit = simd.splat(0, LANES), simd.splat(1, LANES), simd.splat(1 / 3, LANES)
-        while simd.greater_bits(limit, 0):  # left to solve: value - slope s + bend s² - s³ = 0
-            spread = simd.sqrt(simd.maximum(slope * slope - 3 * value * bend, 0))
-            step = simd.minimum(3 * value / simd.maximum(slope + 2 * spread, 1e-30), limit)
-            value = simd.maximum(value - step * (slope - step * (bend - step)), 0)
-            slope = slope - step * (2 * bend - 3 * step)
-            root, bend = root + step, bend - 3 * step
-            # True steps shrink faster than this; rounding could leap past a double root.
-            limit = simd.where_greater(step, 3e-4 * root, 0.5 * step, 0)
-        simd.store_part(out, i, root * trace, n)
+        smallest_eigenvalue(moments, out)

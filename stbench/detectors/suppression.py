@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from stbench.core import simd
-from stbench.core.compiled import helper, typed_kernel
-from stbench.core.filters import Volume
-from stbench.core.simd import LANES
+from stbench.kernels import simd
+from stbench.kernels.compiled import helper, typed_kernel
+from stbench.kernels.filters import Volume
+from stbench.kernels.simd import LANES
 
 
 def local_maxima(saliency: Volume, threshold: float) -> NDArray[np.int32]:

@@ -1,13 +1,12 @@
 """A clip as the L1-normalised histogram of its vectors' nearest words."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import NDArray
 
 from stbench.core.checks import check_integer, checked_list
-from stbench.core.stages import Arrays, Features
+from stbench.core.parts import UNKEYED, Arrays, Features, Floats, Matrix, Pooling
 from stbench.encoding.kmeans import Lloyd
 from stbench.encoding.nearest import Centres, Projection
 from stbench.errors import StbenchError
@@ -17,7 +16,7 @@ from stbench.errors import StbenchError
 class BagOfWords:
     """With `vectors_per_word`, a vocabulary shrinks to have that many training vectors a word."""
 
-    sizes: tuple[int, ...]
+    sizes: tuple[int, ...] = field(metadata=UNKEYED)  # no vocabulary depends on those beside it
     restarts: int
     sample: int | None
     vectors_per_word: int | None
@@ -47,28 +46,31 @@ class BagOfWords:
             )
         return size
 
-    def learner(self, sample: Features) -> Callable[[int, int], Arrays]:
+    def learn(self, sample: Features, words: int, seeds: Sequence[int]) -> Iterator[Arrays]:
         lloyd = Lloyd(sample[1])
-
-        def learn(words: int, seed: int) -> Arrays:
+        for seed in seeds:
             result = lloyd.run(lloyd.random_start(words, np.random.default_rng(seed)))
-            return {"centres": result.centres, "error": np.array(result.error)}
+            yield {"centres": result.centres, "error": np.array(result.error)}
 
-        return learn
+    def pooling(self, vocabularies: Sequence[Arrays]) -> Pooling:
+        return _WordCounts([vocabulary["centres"] for vocabulary in vocabularies])
 
-    def signer(
-        self, codebooks: Sequence[Arrays]
-    ) -> Callable[[Iterable[Features]], list[NDArray[np.float32]]]:
-        all_centres = [codebook["centres"] for codebook in codebooks]
-        project = Projection(np.concatenate(all_centres))
-        vocabularies = [Centres(project(centres)) for centres in all_centres]
 
-        def sign(parts: Iterable[Features]) -> list[NDArray[np.float32]]:
-            histograms = [np.zeros(len(centres)) for centres in all_centres]
-            for _, vectors in parts:
-                points = project(vectors)
-                for counts, vocabulary in zip(histograms, vocabularies, strict=True):
-                    counts += np.bincount(vocabulary.nearest(points).labels, minlength=len(counts))
-            return [(counts / max(counts.sum(), 1)).astype(np.float32) for counts in histograms]
+class _WordCounts(Pooling):
+    """The totals are all the vocabularies' counts, end to end."""
 
-        return sign
+    def __init__(self, vocabularies: list[Matrix]) -> None:
+        self._project = Projection(np.concatenate(vocabularies))
+        self._centres = [Centres(self._project(centres)) for centres in vocabularies]
+        self._starts = np.cumsum([0, *map(len, vocabularies)])
+
+    def pool(self, features: Features) -> Floats:
+        points = self._project(features[1])
+        words = [centres.nearest(points).labels for centres in self._centres]
+        places = (words + self._starts[:-1, None]).ravel()
+        return np.bincount(places, minlength=self._starts[-1]).astype(float)
+
+    def signatures(self, totals: Floats | None) -> list[Matrix]:
+        totals = np.zeros(self._starts[-1]) if totals is None else totals
+        histograms = np.split(totals, self._starts[1:-1])
+        return [(counts / max(counts.sum(), 1)).astype(np.float32) for counts in histograms]

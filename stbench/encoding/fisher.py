@@ -1,17 +1,14 @@
 """Improved Fisher vectors (Perronnin, Sánchez and Mensink 2010)."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import NDArray
 
 from stbench.core.checks import check_choice, check_flag, check_integer, checked_list
-from stbench.core.stages import Arrays, Features
+from stbench.core.parts import UNKEYED, Arrays, Features, Floats, Matrix, Pooling
 from stbench.encoding.mixture import Mixture, fit_mixture, split_moments
 from stbench.encoding.pca import principal_axes, project
-from stbench.encoding.product import Matrix
-from stbench.encoding.wrapper import Signer
 from stbench.errors import StbenchError
 
 _FAINT = 1e-4  # of the largest variance; whitening does not raise fainter axes any further
@@ -26,7 +23,7 @@ class Fisher:
     is then normalised. The whole has length 1, or 0 for a clip with no vectors.
     """
 
-    sizes: tuple[int, ...]
+    sizes: tuple[int, ...] = field(metadata=UNKEYED)
     restarts: int
     sample: int | None
     components: int
@@ -54,24 +51,21 @@ class Fisher:
             )
         return size
 
-    def learner(self, sample: Features) -> Callable[[int, int], Arrays]:
+    def learn(self, sample: Features, words: int, seeds: Sequence[int]) -> Iterator[Arrays]:
         mean, axes, variances = principal_axes(sample[1], self.components)
         axes /= np.sqrt(np.maximum(variances, _FAINT * variances[0] or 1))
         whitening = {"mean": mean, "axes": axes}
-        vectors = self._reduced(sample, whitening)
-
-        def learn(words: int, seed: int) -> Arrays:
+        vectors = self.reduced(sample, whitening)
+        for seed in seeds:
             mixture, error = fit_mixture(vectors, words, seed)
-            return whitening | {
+            yield whitening | {
                 "weights": mixture.weights,
                 "means": mixture.means,
                 "variances": mixture.variances,
                 "error": np.array(error),
             }
 
-        return learn
-
-    def _reduced(self, features: Features, whitening: Arrays) -> Matrix:
+    def reduced(self, features: Features, whitening: Arrays) -> Matrix:
         positions, vectors = features
         reduced = project(vectors, whitening["mean"], whitening["axes"])
         if self.positions is None:
@@ -80,28 +74,35 @@ class Fisher:
         # Evenly spread positions get a variance of 1, like the rest.
         return np.ascontiguousarray(np.hstack([reduced, (chosen - 0.5) * 12**0.5]), np.float32)
 
-    def signer(self, codebooks: Sequence[Arrays]) -> Signer:
-        mixtures = [Mixture(b["weights"], b["means"], b["variances"]) for b in codebooks]
+    def pooling(self, vocabularies: Sequence[Arrays]) -> Pooling:
+        return _Moments(self, vocabularies)
 
-        def sign(parts: Iterable[Features]) -> list[NDArray[np.float32]]:
-            totals = [np.zeros((len(m.means), 2 * m.means.shape[1] + 1)) for m in mixtures]
-            for features in parts:
-                # The codebooks of one call come from one sample, so they whiten alike.
-                vectors = self._reduced(features, codebooks[0])
-                for total, mixture in zip(totals, mixtures, strict=True):
-                    total += mixture.moments(vectors)[0]
-            return list(map(self._signature, mixtures, totals))
 
-        return sign
+class _Moments(Pooling):
+    """The totals have a row for each Gaussian of each vocabulary."""
 
-    def _signature(self, mixture: Mixture, moments: NDArray[np.float64]) -> NDArray[np.float32]:
+    def __init__(self, fisher: Fisher, vocabularies: Sequence[Arrays]) -> None:
+        self._fisher, self._whitening = fisher, vocabularies[0]  # one sample, so one whitening
+        self._mixtures = [Mixture(v["weights"], v["means"], v["variances"]) for v in vocabularies]
+        self._ends = np.cumsum([len(mixture.means) for mixture in self._mixtures])
+
+    def pool(self, features: Features) -> Floats:
+        vectors = self._fisher.reduced(features, self._whitening)
+        return np.concatenate([mixture.moments(vectors)[0] for mixture in self._mixtures])
+
+    def signatures(self, totals: Floats | None) -> list[Matrix]:
+        if totals is None:
+            totals = np.zeros((self._ends[-1], 2 * self._mixtures[0].means.shape[1] + 1))
+        return list(map(self._signature, self._mixtures, np.split(totals, self._ends[:-1])))
+
+    def _signature(self, mixture: Mixture, moments: Floats) -> Matrix:
         first, second, counts = split_moments(moments)
         means, variances = mixture.means.astype(float), mixture.variances
         by_means = (first - counts * means) / np.sqrt(variances)
         by_deviations = (second - 2 * first * means + counts * means**2) / variances - counts
         values = np.hstack([by_means, by_deviations / 2**0.5]) / np.sqrt(mixture.weights)[:, None]
         values = np.sign(values) * np.sqrt(np.abs(values))
-        if self.intra:
+        if self._fisher.intra:
             values /= np.linalg.norm(values, axis=1, keepdims=True).clip(1e-12)
         length = max(np.sqrt(np.square(values).sum()), 1e-12)
         return (values.ravel() / length).astype(np.float32)

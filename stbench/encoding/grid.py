@@ -1,15 +1,14 @@
 """Space-time grids (Laptev et al. 2008): a signature for each part of the clip."""
 
-import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from stbench.core.checks import check_integer
-from stbench.core.stages import Arrays, Features
-from stbench.encoding.wrapper import Signer, Wrapper
+from stbench.core.parts import Arrays, Features, Matrix, Pooling
+from stbench.encoding.wrapper import Wrapper
 from stbench.errors import StbenchError
 
 
@@ -37,26 +36,25 @@ class Grid(Wrapper):
         check_integer("encoding.norm", self.norm, 1, 2)
         object.__setattr__(self, "grids", tuple(map(tuple, listed)))
 
-    def signer(self, codebooks: Sequence[Arrays]) -> Signer:
-        sign_cell = self.encoder.signer(codebooks)
-        share = np.float32(sum(map(math.prod, self.grids)) ** (-1 / self.norm))
-
-        def sign(parts: Iterable[Features]) -> list[NDArray[np.float32]]:
-            held = list(parts)
-            cells = [
-                sign_cell(_inside(held, grid, cell))
-                for grid in self.grids
-                for cell in np.ndindex(grid)
-            ]
-            return [np.concatenate(of_codebook) * share for of_codebook in zip(*cells, strict=True)]
-
-        return sign
+    def pooling(self, vocabularies: Sequence[Arrays]) -> Pooling:
+        return _Cells(self.encoder.pooling(vocabularies), self.grids, self.norm)
 
 
-def _inside(
-    parts: list[Features], grid: tuple[int, ...], cell: tuple[int, ...]
-) -> Iterator[Features]:
-    for positions, vectors in parts:
-        cells = (positions * grid).astype(np.intp).clip(0, np.subtract(grid, 1))
-        if len(rows := np.flatnonzero((cells == cell).all(1))):
-            yield positions[rows], vectors[rows]
+class _Cells(Pooling):
+    """The totals are an array of objects: the inner totals of each cell."""
+
+    def __init__(self, inner: Pooling, grids: tuple[tuple[int, ...], ...], norm: int) -> None:
+        self._inner, self._cells = inner, [(g, cell) for g in grids for cell in np.ndindex(g)]
+        self._share = np.float32(len(self._cells) ** (-1 / norm))
+
+    def pool(self, features: Features) -> NDArray[np.object_]:
+        (positions, vectors), totals = features, np.empty(len(self._cells), object)
+        for index, (grid, cell) in enumerate(self._cells):
+            places = (positions * grid).astype(np.intp).clip(0, np.subtract(grid, 1))
+            inside = (places == cell).all(1)
+            totals[index] = self._inner.pool((positions[inside], vectors[inside]))
+        return totals
+
+    def signatures(self, totals: NDArray[np.object_] | None) -> list[Matrix]:
+        cells = map(self._inner.signatures, [None] * len(self._cells) if totals is None else totals)
+        return [np.concatenate(own) * self._share for own in zip(*cells, strict=True)]

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from stbench.core.compiled import kernel
 from stbench.encoding.nearest import Centres, Matches, Matrix, Projection, padded, remeasure
+from stbench.kernels.compiled import kernel
 
 MAX_ITERATIONS = 300
 

@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from stbench.core import simd
-from stbench.core.compiled import kernel
-from stbench.core.simd import LANES, aligned_empty
 from stbench.encoding.product import BATCH, Matrix, multiply, widened
+from stbench.kernels import simd
+from stbench.kernels.compiled import kernel
+from stbench.kernels.simd import LANES, aligned_empty
 
 VARIANCE_FLOOR = 0.01  # repeated vectors would otherwise draw a Gaussian to a point
 _NEGLIGIBLE = 9.0  # Gaussians less likely than the best by a factor of e to this power get nothing

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from stbench.core import simd
-from stbench.core.compiled import helper, kernel
-from stbench.core.simd import LANES, aligned_empty
+from stbench.kernels import simd
+from stbench.kernels.compiled import helper, kernel
+from stbench.kernels.simd import LANES, aligned_empty
 
 Matrix = NDArray[np.float32]
 

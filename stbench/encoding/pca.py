@@ -1,6 +1,6 @@
 """Principal components, and an encoder that applies them ahead of another."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from stbench.core.checks import check_integer
-from stbench.core.simd import aligned_empty
-from stbench.core.stages import Arrays, Features
+from stbench.core.parts import Arrays, Features, Pooling
 from stbench.encoding.product import BATCH, Matrix, multiply, widened
-from stbench.encoding.wrapper import Signer, Wrapper
+from stbench.encoding.wrapper import WrappedPooling, Wrapper
+from stbench.kernels.simd import aligned_empty
 
 _SCATTERED = 1024  # vectors summed in float32 at a time
 
@@ -52,14 +52,21 @@ class Reduced(Wrapper):
     def __post_init__(self) -> None:
         check_integer("pca.components", self.components)
 
-    def learner(self, sample: Features) -> Callable[[int, int], Arrays]:
+    def learn(self, sample: Features, words: int, seeds: Sequence[int]) -> Iterator[Arrays]:
         positions, vectors = sample
         mean, axes, _ = principal_axes(vectors, self.components)
-        learn = self.encoder.learner((positions, project(vectors, mean, axes)))
-        return lambda words, seed: learn(words, seed) | {"pca_mean": mean, "pca_axes": axes}
+        for learned in self.encoder.learn((positions, project(vectors, mean, axes)), words, seeds):
+            yield learned | {"pca_mean": mean, "pca_axes": axes}
 
-    def signer(self, codebooks: Sequence[Arrays]) -> Signer:
-        # The codebooks of one call come from one sample, so they have the same axes.
-        mean, axes = codebooks[0]["pca_mean"], codebooks[0]["pca_axes"]
-        sign = self.encoder.signer(codebooks)
-        return lambda parts: sign((at, project(vectors, mean, axes)) for at, vectors in parts)
+    def pooling(self, vocabularies: Sequence[Arrays]) -> Pooling:
+        first = vocabularies[0]  # one sample, so one set of axes
+        return _Projected(self.encoder.pooling(vocabularies), first["pca_mean"], first["pca_axes"])
+
+
+@dataclass(frozen=True, eq=False)
+class _Projected(WrappedPooling):
+    mean: Matrix
+    axes: Matrix
+
+    def pool(self, features: Features) -> Any:
+        return self.inner.pool((features[0], project(features[1], self.mean, self.axes)))

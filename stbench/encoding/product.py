@@ -7,9 +7,9 @@ number of threads and with a row's place in the batch.
 import numpy as np
 from numpy.typing import NDArray
 
-from stbench.core import simd
-from stbench.core.compiled import kernel
-from stbench.core.simd import LANES, aligned_empty
+from stbench.kernels import simd
+from stbench.kernels.compiled import kernel
+from stbench.kernels.simd import LANES, aligned_empty
 
 Matrix = NDArray[np.float32]
 

@@ -1,15 +1,13 @@
 """Encoders that leave their vocabulary to another."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from stbench.core.checks import check_number
-from stbench.core.stages import Arrays, Encoder, Features
-
-Signer = Callable[[Iterable[Features]], list[NDArray[np.float32]]]
+from stbench.core.parts import Arrays, Encoder, Features, Matrix, Pooling
 
 
 @dataclass(frozen=True)
@@ -31,8 +29,19 @@ class Wrapper:
     def words(self, size: int, available: int) -> int:
         return self.encoder.words(size, available)
 
-    def learner(self, sample: Features) -> Callable[[int, int], Arrays]:
-        return self.encoder.learner(sample)
+    def learn(self, sample: Features, words: int, seeds: Sequence[int]) -> Iterator[Arrays]:
+        return self.encoder.learn(sample, words, seeds)
+
+
+@dataclass(frozen=True, eq=False)
+class WrappedPooling(Pooling):
+    inner: Pooling
+
+    def pool(self, features: Features) -> Any:
+        return self.inner.pool(features)
+
+    def signatures(self, totals: Any) -> list[Matrix]:
+        return self.inner.signatures(totals)
 
 
 @dataclass(frozen=True)
@@ -44,6 +53,13 @@ class Weighted(Wrapper):
     def __post_init__(self) -> None:
         check_number("a channel's weight", self.weight, 0.001, 1000)
 
-    def signer(self, codebooks: Sequence[Arrays]) -> Signer:
-        sign, factor = self.encoder.signer(codebooks), np.float32(self.weight**0.5)
-        return lambda parts: [signature * factor for signature in sign(parts)]
+    def pooling(self, vocabularies: Sequence[Arrays]) -> Pooling:
+        return _Scaled(self.encoder.pooling(vocabularies), np.float32(self.weight**0.5))
+
+
+@dataclass(frozen=True, eq=False)
+class _Scaled(WrappedPooling):
+    factor: np.float32
+
+    def signatures(self, totals: Any) -> list[Matrix]:
+        return [signature * self.factor for signature in self.inner.signatures(totals)]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import takewhile
 from operator import itemgetter
 from pathlib import Path
@@ -13,7 +13,8 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from stbench.datasets.text import find_table, read_text
+from stbench.core.parts import UNKEYED
+from stbench.core.text import find_table, read_text
 from stbench.errors import StbenchError
 from stbench.exchange.writing import FORMAT_VERSION, STIP_COLUMNS
 
@@ -24,7 +25,7 @@ _PLACE = np.dtype([("t", "f8"), ("y", "f8"), ("x", "f8")])
 class Section:
     """One video's features: a whole file, or a run of bytes in a STIP file."""
 
-    path: Path
+    path: Path = field(metadata=UNKEYED)
     name: str
     digest: str
     columns: tuple[str, ...] = ()  # in a STIP file, those ahead of the descriptor

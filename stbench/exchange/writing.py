@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stbench.core.archive import write_archive
-from stbench.core.compiled import kernel
 from stbench.core.files import atomic_path
 from stbench.core.points import Points
+from stbench.kernels.compiled import kernel
 
 FORMAT_VERSION = 1
 STIP_COLUMNS = ("point-type", "y-norm", "x-norm", "t-norm", "y", "x", "t", "sigma2", "tau2")

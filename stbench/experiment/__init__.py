@@ -1,1 +1,1 @@
-"""The runner: cache, workers, metrics and the result record."""
+"""The runner: each cached stage in a file, from a dataset and a method to a record or a model."""

@@ -7,87 +7,51 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from stbench.core.stages import Arrays, Classifier
+from stbench.core.parts import Classifier, Floats, Split, Targets
 from stbench.datasets.clips import Dataset
-from stbench.experiment import metrics
-from stbench.experiment.cache import Cache, Entry
-from stbench.experiment.keys import code_version, derived_seed, make_key
-from stbench.experiment.protocol import Block, class_table
+from stbench.evaluation.protocol import VocabularyBlock, targets_of
+from stbench.execution.cache import Cache, Entry
+from stbench.execution.keys import code_version, make_key
+from stbench.execution.workers import Task, Workers
 from stbench.experiment.signatures import Signatures
-from stbench.experiment.workers import Task, Workers
 
 _FOLDS_PER_TASK = 25
-
-
-@dataclass(frozen=True)
-class Trainer:
-    """A classifier, with what it must know of the clips."""
-
-    classifier: Classifier
-    truth: NDArray[np.bool_]
-    groups: NDArray[np.intp]
-    multilabel: bool
-    seed: int
-
-    def fit(self, comparisons: NDArray[np.float32], training: NDArray[np.intp]) -> Arrays:
-        """A machine, from the comparisons among the clips `training`."""
-        truth, groups = self.truth[training], self.groups[training]
-        seed = derived_seed(self.seed, "folds")
-        return self.classifier.fit(comparisons, truth, groups, self._figure, self.multilabel, seed)
-
-    def _figure(self, truth: NDArray[np.bool_], scores: NDArray[np.float64]) -> float:
-        once = np.ones(len(truth))
-        if self.multilabel:
-            return float(metrics.over_classes(metrics.average_precisions(truth, scores, once)))
-        return float(metrics.over_classes(metrics.class_accuracies(truth, scores.argmax(1), once)))
 
 
 @dataclass(frozen=True)
 class Outcome:
     """At one vocabulary size, with an item a fold in each list."""
 
-    scores: list[NDArray[np.float64]]
+    scores: list[Floats]
     parameters: list[dict[str, float]]
     seconds: float
 
 
 def classify_folds(
     dataset: Dataset,
-    blocks: Sequence[tuple[Block, Sequence[Signatures]]],
-    steps: int,
+    blocks: Sequence[tuple[VocabularyBlock, Sequence[Signatures]]],
+    sizes: int,
     classifier: Classifier,
     seed: int,
     cache: Cache,
     workers: Workers,
 ) -> list[Outcome]:
-    trainer = Trainer(classifier, class_table(dataset), dataset.groups, dataset.multilabel, seed)
-    code = code_version("experiment/classification", "experiment/metrics")
-    tasks = []
-    entries: list[dict[Entry, tuple[int, ...]]] = [{} for _ in range(steps)]
+    targets, tasks = targets_of(dataset, seed), []
+    entries: list[dict[Entry, tuple[int, ...]]] = [{} for _ in range(sizes)]
     for block, channels in blocks:
         sources = [[batch.key for batch in channel.batches] for channel in channels]
         for start in range(0, len(block.folds), _FOLDS_PER_TASK):
             numbers = block.folds[start : start + _FOLDS_PER_TASK]
             folds = [dataset.folds[number] for number in numbers]
             splits = [(dataset.training(fold), np.array(fold.test)) for fold in folds]
-            key = make_key(
-                code,
-                sources,
-                splits,
-                classifier,
-                trainer.truth,
-                trainer.groups,
-                trainer.multilabel,
-                seed,
-            )
-            for step in range(steps):
-                entry = cache.entry("scores", make_key(key, step))
-                entries[step][entry] = numbers
+            key = make_key(code_version(__name__), sources, splits, classifier, targets)
+            for size in range(sizes):
+                entry = cache.entry("scores", make_key(key, size))
+                entries[size][entry] = numbers
                 if not cache.has(entry):
-                    call = partial(_classify, trainer, channels, step, splits, entry)
-                    tasks.append(Task(f"the SVM over {len(dataset.clips)} clips", call, len(folds)))
+                    call = partial(_classify, classifier, channels, size, targets, splits, entry)
+                    tasks.append(Task(f"classifying {len(dataset.clips)} clips", call, len(folds)))
     workers.run("classify", tasks)
     return list(map(_read_outcome, entries))
 
@@ -103,34 +67,16 @@ def _read_outcome(entries: dict[Entry, tuple[int, ...]]) -> Outcome:
     return Outcome([fold[0] for fold in ordered], [fold[1] for fold in ordered], seconds)
 
 
-def score_splits(
-    trainer: Trainer,
-    signatures: Sequence[NDArray[np.float32]],
-    splits: Sequence[tuple[NDArray[np.intp], NDArray[np.intp]]],
-) -> list[tuple[NDArray[np.float64], dict[str, float]]]:
-    """For each (training, test) pair: the test clips' scores, and the chosen parameters."""
-    classifier = trainer.classifier
-    pool = np.unique(np.concatenate([training for training, _ in splits]))
-    pooled = [channel[pool] for channel in signatures]
-    among = classifier.compare(pooled, pooled)
-    tested = np.concatenate([test for _, test in splits])
-    to_pool = classifier.compare([channel[tested] for channel in signatures], pooled)
-    results, row = [], 0
-    for training, test in splits:
-        at = np.searchsorted(pool, training)
-        own = among if np.array_equal(training, pool) else among.take(at, 1).take(at, 2)
-        machine = trainer.fit(own, training)
-        to_support = to_pool[:, row : row + len(test), at[machine["support"]]]
-        results.append((classifier.scores(machine, to_support), classifier.parameters(machine)))
-        row += len(test)
-    return results
-
-
 def _classify(
-    trainer: Trainer, channels: Sequence[Signatures], step: int, splits: Any, out: Entry
+    classifier: Classifier,
+    channels: Sequence[Signatures],
+    size: int,
+    targets: Targets,
+    splits: Sequence[Split],
+    out: Entry,
 ) -> None:
     started = time.thread_time()
-    results = score_splits(trainer, [channel.at(step) for channel in channels], splits)
+    results = list(classifier.score_splits([c.at(size) for c in channels], targets, splits))
     out.write(
         {str(i): scores for i, (scores, _) in enumerate(results)},
         parameters=[parameters for _, parameters in results],

@@ -1,26 +1,26 @@
 """The stage from clips to cached features."""
 
-import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 from stbench.core.archive import Archive
-from stbench.core.footage import Footage
-from stbench.core.points import Points
-from stbench.core.stages import Descriptor, Detector, Features
+from stbench.core.parts import Arrays, Features
 from stbench.datasets.clips import Clip
-from stbench.experiment.cache import Cache, Entry
-from stbench.experiment.features import footage_features
-from stbench.experiment.keys import code_version, content_digest, make_key
-from stbench.experiment.method import Method
-from stbench.experiment.workers import Task, Workers
+from stbench.execution.cache import Cache, Entry
+from stbench.execution.keys import code_version, make_key
+from stbench.execution.workers import Task, Workers, in_threads
 from stbench.guidance.guide import Guide
-from stbench.video import Resampling, Video, check_readable, open_video
+from stbench.pipeline.encoding import Batches
+from stbench.pipeline.features import Extraction
+from stbench.pipeline.method import Method
+from stbench.video import Resampling, Video, check_readable, opener
+
+_BATCH_VECTORS = 30_000
+_MOST_BATCHES = 32
+_CLIP_COST = 100  # in vectors, so that clips with few or no points also fill a batch
 
 
 @dataclass(frozen=True)
@@ -45,9 +45,26 @@ class Extracted:
         counts = tuple(headers[entry]["count"] for entry in entries)
         return cls(tuple(entries), counts, seconds=dict(seconds), **headers[entries[0]]["clip"])
 
+    def batches(self, channels: Sequence[int]) -> Batches:
+        """The features of some channels, numbered by their place in `channels`."""
+        for index, channel in enumerate(channels):
+            with self.entries[channel].reading() as archive:
+                for n in range(archive.header()["parts"]):
+                    yield index, (archive.array(f"{n}/positions"), archive.array(f"{n}/vectors"))
+
+
+def batched(clips: Sequence[Extracted]) -> Iterator[tuple[slice, int]]:
+    """Runs of clips that are worth a task, with their cost."""
+    costs = [clip.counts[0] + _CLIP_COST for clip in clips]
+    start, cost, enough = 0, 0, max(_BATCH_VECTORS, sum(costs) // _MOST_BATCHES)
+    for stop, own in enumerate(costs, 1):
+        if (cost := cost + own) >= enough or stop == len(clips):
+            yield slice(start, stop), cost
+            start, cost = stop, 0
+
 
 class FeatureWriter:
-    """Fills an entry part by part."""
+    """Fills an entry batch by batch."""
 
     def __init__(self, archive: Archive) -> None:
         self._archive, self._parts, self._count, self._size = archive, 0, 0, None
@@ -70,41 +87,30 @@ class FeatureWriter:
         self._archive.add_header(counts | {"clip": clip, "work": work})
 
 
-def stored_features(entry: Entry) -> Iterator[Features]:
-    with entry.reading() as archive:
-        for part in range(archive.header()["parts"]):
-            yield archive.array(f"{part}/positions"), archive.array(f"{part}/vectors")
-
-
-def clip_identities(clips: Sequence[Clip]) -> list[str]:
-    """A key for each clip's pixels as they are on disk, whatever its name and labels."""
-    paths = list(dict.fromkeys(clip.path for clip in clips))
-    digests = dict(zip(paths, _in_threads(content_digest, paths), strict=True))
-    return [make_key(digests[clip.path], clip.frames) for clip in clips]
-
-
-def _in_threads(function: Any, *columns: Any) -> list[Any]:
-    threads = ThreadPoolExecutor(4)
-    try:
-        return list(threads.map(function, *columns))
-    finally:
-        threads.shutdown(cancel_futures=True)
-
-
-def _start(clip: Clip) -> int:
-    return clip.frames[0] if clip.frames else 0
-
-
 @dataclass(frozen=True)
-class _Job:
-    """What is left to do for one clip."""
+class _Plan:
+    """How a clip's features are made, and where each step is kept."""
 
     clip: Clip
     resampling: Resampling
-    guidance: Any
-    guide: Entry
-    wanted: dict[Entry, tuple[Entry, Detector, Descriptor]]  # features: (points, how, how)
+    method: Method
     cache: Cache
+    steps: dict[Hashable, Entry]  # by detector; None is the guidance
+    features: list[Entry]  # by channel
+
+
+class _CachedExtraction(Extraction[Video]):
+    def __init__(self, plan: _Plan) -> None:
+        clip, self._plan = plan.clip, plan
+        open_frames = opener(clip.path, plan.resampling, clip.frames, clip.flipped)
+        super().__init__(open_frames, plan.method.guidance)
+
+    def step(self, stage: str, part: Hashable, compute: Callable[[], Arrays]) -> Arrays:
+        if self._plan.cache.has(entry := self._plan.steps[part]):
+            self.seconds[stage, part] = entry.header()["seconds"]
+            return entry.arrays()
+        entry.write(arrays := super().step(stage, part, compute), seconds=self.seconds[stage, part])
+        return arrays
 
 
 def extract_features(
@@ -115,65 +121,43 @@ def extract_features(
     cache: Cache,
     workers: Workers,
 ) -> list[Extracted]:
-    code = code_version("video", "experiment/extraction", "experiment/features")
-    pixels_key = make_key(code, resampling, method.guidance)
-    part_keys = [(make_key(c.detector), make_key(c.descriptor)) for c in method.channels]
-    entries, jobs = [], {}
+    pixels_key = make_key(code_version(__name__), resampling, method.guidance)
+    keys = {part: make_key(part) for c in method.channels for part in (c.detector, c.descriptor)}
+    plans = []
     for clip, identity in zip(clips, identities, strict=True):
         guide = cache.entry("guidance", make_key(identity, clip.flipped, pixels_key))
-        plan = []
-        for channel, (detector_key, descriptor_key) in zip(method.channels, part_keys, strict=True):
-            points = cache.entry("points", make_key(guide.key, detector_key))
-            features = cache.entry("features", make_key(points.key, descriptor_key))
-            plan.append((features, (points, channel.detector, channel.descriptor)))
-        entries.append([features for features, _ in plan])
-        if wanted := {features: how for features, how in plan if not cache.has(features)}:
-            jobs[guide] = _Job(clip, resampling, method.guidance, guide, wanted, cache)
-    last_starts = {
-        clip.path: clip.frames for clip in sorted((j.clip for j in jobs.values()), key=_start)
+        steps: dict[Hashable, Entry] = {None: guide}
+        features = []
+        for channel in method.channels:
+            points = cache.entry("points", make_key(guide.key, keys[channel.detector]))
+            steps[channel.detector] = points
+            features.append(cache.entry("features", make_key(points.key, keys[channel.descriptor])))
+        plans.append(_Plan(clip, resampling, method, cache, steps, features))
+    left = {p.steps[None]: p for p in plans if not all(map(cache.has, p.features))}.values()
+    latest = {
+        c.path: c.frames for c in sorted((p.clip for p in left), key=lambda c: c.frames or ())
     }
-    _in_threads(check_readable, last_starts.keys(), last_starts.values())
-    workers.run("features", [Task(str(j.clip.path), partial(_extract, j)) for j in jobs.values()])
-    return [Extracted.read(clip_entries) for clip_entries in entries]
+    in_threads(check_readable, latest.keys(), latest.values())
+    workers.run("features", [Task(str(plan.clip.path), partial(_extract, plan)) for plan in left])
+    return [Extracted.read(plan.features) for plan in plans]
 
 
-def _extract(job: _Job) -> None:
-    clip, started = job.clip, time.thread_time()
-    decode = partial(open_video, clip.path, job.resampling, clip.frames, clip.flipped)
-    video = decode()
-    work = {"decode": ("decode", time.thread_time() - started)}
-    footage, guide = Footage(video), None
-    if job.guidance is not None:
-        if not job.cache.has(job.guide):
-            started = time.thread_time()
-            arrays = job.guidance(decode(colour=True)).to_arrays()
-            job.guide.write(arrays, seconds=time.thread_time() - started)
-        guide = Guide.from_arrays(job.guide.arrays())
-        work["guidance"] = ("guidance", job.guide.header()["seconds"])
-        footage = Footage(video, guide.masks, guide.kept)
-    detectors = {points: detector for points, detector, _ in job.wanted.values()}
-    found = {entry: _detect(footage, d, entry, job.cache) for entry, d in detectors.items()}
-    requests = [(found[points][0], descriptor) for points, _, descriptor in job.wanted.values()]
+def _extract(plan: _Plan) -> None:
+    extraction, pairs = (
+        _CachedExtraction(plan),
+        zip(plan.features, plan.method.channels, strict=True),
+    )
+    wanted = {entry: channel for entry, channel in pairs if not plan.cache.has(entry)}
     with ExitStack() as stack:
-        writers = [FeatureWriter(stack.enter_context(entry.writing())) for entry in job.wanted]
-        seconds, started = [0.0] * len(writers), time.thread_time()
-        for index, features in footage_features(footage, requests):
+        writers = [FeatureWriter(stack.enter_context(entry.writing())) for entry in wanted]
+        for index, features in extraction.features(list(wanted.values())):
             writers[index].add(features)
-            seconds[index] += time.thread_time() - started
-            started = time.thread_time()
-        for writer, spent, (entry, how) in zip(writers, seconds, job.wanted.items(), strict=True):
-            own = {how[0].key: ("detect", found[how[0]][1]), entry.key: ("describe", spent)}
-            writer.finish(video, guide, work | own)
-
-
-def _detect(
-    footage: Footage, detector: Detector, entry: Entry, cache: Cache
-) -> tuple[Points, float]:
-    """The points, and the seconds that finding them took."""
-    if cache.has(entry):
-        return entry.arrays()["points"], entry.header()["seconds"]
-    started = time.thread_time()
-    points = detector(footage)
-    seconds = time.thread_time() - started
-    entry.write({"points": points}, seconds=seconds)
-    return points, seconds
+        for writer, (entry, channel) in zip(writers, wanted.items(), strict=True):
+            steps = {
+                "decode": ("decode", None),
+                "guidance": ("guidance", None),
+                plan.steps[channel.detector].key: ("detect", channel.detector),
+                entry.key: ("describe", channel.descriptor),
+            }
+            work = {key: (step[0], extraction.seconds[step]) for key, step in steps.items()}
+            writer.finish(extraction.video, extraction.guide, work)

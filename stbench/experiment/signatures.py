@@ -1,82 +1,75 @@
-"""The stage from features and codebooks to a signature for each clip."""
+"""The stage from features and vocabularies to a signature for each clip."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache, partial
-from typing import Any
+from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
-from stbench.experiment.cache import Cache, Entry
-from stbench.experiment.extraction import stored_features
-from stbench.experiment.features import channel_view
-from stbench.experiment.keys import code_version, make_key
-from stbench.experiment.vocabularies import Vocabulary
-from stbench.experiment.workers import Task, Workers
-
-_BATCH_VECTORS = 30_000
-_CLIP_COST = 100  # in vectors, so that clips with few or no points also fill a batch
+from stbench.core.parts import Matrix
+from stbench.execution.cache import Cache, Entry
+from stbench.execution.keys import code_version, make_key
+from stbench.execution.workers import Task, Workers
+from stbench.experiment.extraction import Extracted, batched
+from stbench.experiment.vocabularies import Vocabularies
+from stbench.pipeline.encoding import encode
 
 
 @dataclass(frozen=True)
 class Signatures:
-    """One channel's signatures of all clips under one vocabulary, in batches."""
+    """One channel's signatures of all clips under one set of vocabularies, in batches."""
 
     batches: tuple[Entry, ...]
     sizes: int
 
-    def at(self, step: int) -> NDArray[np.float32]:
-        """(clips, values) at one step of the method's sizes."""
+    def at(self, size: int) -> Matrix:
+        """(clips, values) at the method's vocabulary size with that index."""
         parts = []
         for batch in self.batches:
             with batch.reading() as archive:
-                parts.append(archive.array(str(step % self.sizes)))
+                parts.append(archive.array(str(size % self.sizes)))
         return np.concatenate(parts)
 
 
 def encode_clips(
-    requests: Sequence[tuple[Vocabulary, Sequence[tuple[Entry, int]]]],
+    clips: Sequence[Extracted],
+    vocabularies: Sequence[Sequence[Vocabularies]],
     cache: Cache,
     workers: Workers,
-) -> list[Signatures]:
-    """A request is a vocabulary, and the features of all clips with their counts."""
-    code = code_version("experiment/signatures")
+) -> list[list[Signatures]]:
+    """Vocabularies and signatures go by vocabulary block, and then by channel."""
     results, tasks = [], {}
-    for vocabulary, features in requests:
-        books, batches = [codebook.key for codebook in vocabulary.codebooks], []
-        for clips, cost in _batches(features):
-            entry = cache.entry("signatures", make_key(code, books, [clip.key for clip in clips]))
-            batches.append(entry)
-            if not cache.has(entry):
-                tasks[entry] = Task("encoding", partial(_encode, vocabulary, clips, entry), cost)
-        results.append(Signatures(tuple(batches), len(books)))
+    for learned in vocabularies:
+        keys = [make_key(code_version(__name__), [e.key for e in own.entries]) for own in learned]
+        batches = []
+        for run, cost in batched(clips):
+            sources = zip(
+                *([entry.key for entry in clip.entries] for clip in clips[run]), strict=True
+            )
+            entries = [
+                cache.entry("signatures", make_key(*k)) for k in zip(keys, sources, strict=True)
+            ]
+            batches.append(entries)
+            if left := {i: entry for i, entry in enumerate(entries) if not cache.has(entry)}:
+                tasks[tuple(entries)] = Task(
+                    "encoding", partial(_encode, learned, clips[run], left), cost
+                )
+        by_channel = zip(zip(*batches, strict=True), learned, strict=True)
+        results.append([Signatures(entries, len(own.entries)) for entries, own in by_channel])
     workers.run("encode", list(tasks.values()))
-    _signer.cache_clear()
     return results
 
 
-def _batches(features: Sequence[tuple[Entry, int]]) -> Iterator[tuple[list[Entry], int]]:
-    clips, cost = [], 0
-    for entry, count in features:
-        clips.append(entry)
-        cost += count + _CLIP_COST
-        if cost >= _BATCH_VECTORS:
-            yield clips, cost
-            clips, cost = [], 0
-    if clips:
-        yield clips, cost
-
-
-@lru_cache(maxsize=1)
-def _signer(vocabulary: Vocabulary) -> Any:
-    return vocabulary.channel.encoder.signer([book.arrays() for book in vocabulary.codebooks])
-
-
-def _encode(vocabulary: Vocabulary, clips: Sequence[Entry], out: Entry) -> None:
-    started = time.thread_time()
-    sign = _signer(vocabulary)
-    signed = [sign(channel_view(vocabulary.channel, stored_features(clip))) for clip in clips]
-    by_size = {str(step): np.stack(rows) for step, rows in enumerate(zip(*signed, strict=True))}
-    out.write(by_size, seconds=time.thread_time() - started)
+def _encode(
+    learned: Sequence[Vocabularies], clips: Sequence[Extracted], outs: dict[int, Entry]
+) -> None:
+    started, channels = time.thread_time(), [learned[i].channel for i in outs]
+    poolings = [
+        learned[i].channel.encoder.pooling([e.arrays() for e in learned[i].entries]) for i in outs
+    ]
+    by_clip = [encode(channels, poolings, clip.batches(list(outs))) for clip in clips]
+    seconds = (time.thread_time() - started) / len(outs)
+    for out, own in zip(outs.values(), zip(*by_clip, strict=True), strict=True):
+        by_size = {str(size): np.stack(rows) for size, rows in enumerate(zip(*own, strict=True))}
+        out.write(by_size, seconds=seconds)

@@ -1,44 +1,39 @@
-"""From the stages' outputs to the measured part of a result record."""
+"""From the stages' outputs to the result record."""
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from stbench.datasets.clips import Dataset
-from stbench.experiment import metrics
+from stbench.evaluation import metrics
+from stbench.evaluation.protocol import class_table
+from stbench.evaluation.record import FORMAT_VERSION, DatasetSummary, Provenance, Record, Tested
+from stbench.execution.keys import make_key
 from stbench.experiment.classification import Outcome
 from stbench.experiment.extraction import Extracted
-from stbench.experiment.keys import make_key
-from stbench.experiment.protocol import class_table
-from stbench.experiment.record import FORMAT_VERSION, DatasetSummary, Tested
-from stbench.experiment.signatures import Signatures
-from stbench.experiment.vocabularies import Vocabulary
+from stbench.experiment.stages import Encoded, Stages
+from stbench.experiment.vocabularies import Vocabularies
 
-_FIGURES = ("accuracy", "mean_class_accuracy", "mean_average_precision")
+_METRICS = ("accuracy", "mean_class_accuracy", "mean_average_precision")
 
 
-def summarise(
-    dataset: Dataset,
-    identities: Sequence[str],
-    sizes: Sequence[int],
-    clips: Sequence[Extracted],
-    vocabularies: Sequence[Sequence[Vocabulary]],
-    signatures: Sequence[Sequence[Signatures]],
-    outcomes: Sequence[Outcome],
-) -> dict[str, Any]:
+def make_record(
+    stages: Stages, encoded: Encoded, outcomes: Sequence[Outcome], provenance: Provenance
+) -> Record:
+    dataset, sizes = stages.dataset, stages.experiment.method.sizes
     indices = [index for fold in dataset.folds for index in fold.test]
     truth = class_table(dataset)[indices]
     results: list[dict[str, Any]] = [
-        {"size": size, "words": _words(vocabularies, step)}
+        {"size": size, "words": _words(encoded.vocabularies, step)}
         | _size_result(truth, outcome, dataset.multilabel)
         for step, (size, outcome) in enumerate(zip(sizes, outcomes, strict=True))
     ]
     means = {
         name: None if results[0][name] is None else float(np.mean([r[name] for r in results]))
-        for name in _FIGURES
+        for name in _METRICS
     }
     tested = Tested(
         clips=[dataset.clips[index].name for index in indices],
@@ -46,22 +41,24 @@ def summarise(
         folds=[number for number, fold in enumerate(dataset.folds) for _ in fold.test],
         labels=[np.flatnonzero(row).tolist() for row in truth],
     )
-    return {
+    record = {
         "format_version": FORMAT_VERSION,
         **means,
         "headline": "mean_average_precision" if dataset.multilabel else "mean_class_accuracy",
         "n_test": len(indices),
         "partial": dataset.partial,
         "synthetic": dataset.synthetic,
-        "dataset": _dataset_summary(dataset, identities),
-        **_clip_counts(dataset, clips),
-        "compute_seconds": _compute_seconds(clips, vocabularies, signatures, outcomes),
+        "dataset": _dataset_summary(dataset, stages.identities),
+        **_clip_counts(dataset, encoded.clips),
+        "seconds": stages.seconds | {"total": sum(stages.seconds.values())},
+        "compute_seconds": _compute_seconds(encoded, outcomes),
         "tested": tested,
         "sizes": results,
     }
+    return cast(Record, record | provenance)
 
 
-def _words(vocabularies: Sequence[Sequence[Vocabulary]], step: int) -> dict[str, list[int]]:
+def _words(vocabularies: Sequence[Sequence[Vocabularies]], step: int) -> dict[str, list[int]]:
     return {
         blocks[0].channel.name: [block.words[step % len(block.words)] for block in blocks]
         for blocks in zip(*vocabularies, strict=True)
@@ -69,17 +66,15 @@ def _words(vocabularies: Sequence[Sequence[Vocabulary]], step: int) -> dict[str,
 
 
 def _size_result(truth: NDArray[np.bool_], outcome: Outcome, multilabel: bool) -> dict[str, Any]:
-    scores, once = np.concatenate(outcome.scores), np.ones(len(truth))
-    predicted = scores.argmax(1)
-    by_class = metrics.class_accuracies(truth, predicted, once)
+    scores = np.concatenate(outcome.scores)
+    predicted, balanced = scores.argmax(1), metrics.mean_class_accuracy(truth, scores)
     scores = scores.round(6)
-    precision = None
-    if multilabel:
-        precision = float(metrics.over_classes(metrics.average_precisions(truth, scores, once)))
     return {
-        "accuracy": float(metrics.accuracy(truth, predicted, once)),
-        "mean_class_accuracy": float(metrics.over_classes(by_class)),
-        "mean_average_precision": precision,
+        "accuracy": float(metrics.accuracy(truth, predicted, np.ones(len(truth)))),
+        "mean_class_accuracy": balanced,
+        "mean_average_precision": metrics.mean_average_precision(truth, scores)
+        if multilabel
+        else None,
         "parameters": outcome.parameters,
         "predicted": predicted.tolist(),
         "top_scores": scores.max(1).tolist(),
@@ -128,20 +123,15 @@ def _clip_counts(dataset: Dataset, clips: Sequence[Extracted]) -> dict[str, Any]
     }
 
 
-def _compute_seconds(
-    clips: Sequence[Extracted],
-    vocabularies: Sequence[Sequence[Vocabulary]],
-    signatures: Sequence[Sequence[Signatures]],
-    outcomes: Sequence[Outcome],
-) -> dict[str, float]:
-    codebooks = {book for block in vocabularies for channel in block for book in channel.codebooks}
-    batches = {batch for block in signatures for channel in block for batch in channel.batches}
+def _compute_seconds(encoded: Encoded, outcomes: Sequence[Outcome]) -> dict[str, float]:
+    learned = {entry for block in encoded.vocabularies for own in block for entry in own.entries}
+    batches = {batch for block in encoded.signatures for own in block for batch in own.batches}
     return {
         **{
-            stage: sum(clip.seconds.get(stage, 0.0) for clip in clips)
+            stage: sum(clip.seconds.get(stage, 0.0) for clip in encoded.clips)
             for stage in ("decode", "guidance", "detect", "describe")
         },
-        "vocabulary": sum(entry.header()["seconds"] for entry in codebooks),
+        "vocabulary": sum(entry.header()["seconds"] for entry in learned),
         "encode": sum(entry.header()["seconds"] for entry in batches),
         "classify": sum(outcome.seconds for outcome in outcomes),
     }

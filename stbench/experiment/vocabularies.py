@@ -1,103 +1,109 @@
-"""The stage from training clips' features to codebooks."""
+"""The stage from training clips' features to vocabularies."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import partial
 
 import numpy as np
 
-from stbench.core.stages import Arrays, Encoder
-from stbench.experiment.cache import Cache, Entry
-from stbench.experiment.extraction import stored_features
-from stbench.experiment.features import channel_view, random_rows
-from stbench.experiment.keys import code_version, derived_seed, make_key
-from stbench.experiment.method import Channel
-from stbench.experiment.workers import Task, Workers
+from stbench.core.parts import Arrays, Encoder, Features, Rows
+from stbench.execution.cache import Cache, Entry
+from stbench.execution.keys import code_version, make_key
+from stbench.execution.workers import Task, Workers
+from stbench.experiment.extraction import Extracted, batched
+from stbench.pipeline import encoding
+from stbench.pipeline.method import Channel
 
 
 @dataclass(frozen=True)
-class Vocabulary:
-    """A channel's codebooks from one set of training clips, with an item a size."""
+class Vocabularies:
+    """A channel's vocabularies from one set of training clips, with an item a size."""
 
     channel: Channel
-    codebooks: tuple[Entry, ...]
+    entries: tuple[Entry, ...]
     words: tuple[int, ...]
 
 
 def learn_vocabularies(
-    requests: Sequence[tuple[Channel, Sequence[tuple[Entry, int]]]],
+    channels: Sequence[Channel],
+    trainings: Sequence[Sequence[Extracted]],
     seed: int,
     cache: Cache,
     workers: Workers,
-) -> list[Vocabulary]:
-    """A request is a channel, and the features of its training clips with their counts."""
-    code = code_version("experiment/vocabularies")
-    vocabularies, samples, fits, contests = [], {}, {}, {}
-    for channel, features in requests:
-        encoder = channel.encoder
-        total = sum(count for _, count in features) * (2 if channel.mirrored else 1)
-        count = min(total, encoder.sample or total)
-        sources = [entry.key for entry, _ in features]
-        sample = cache.entry("samples", make_key(code, sources, channel.mirrored, count, seed))
-        words = tuple(encoder.words(size, count) for size in encoder.sizes)
-        codebooks = [cache.entry("vocabularies", make_key(sample.key, encoder, n)) for n in words]
-        vocabularies.append(Vocabulary(channel, tuple(codebooks), words))
-        for n, codebook in sorted(zip(words, codebooks, strict=True), key=lambda pair: -pair[0]):
-            if cache.has(codebook):
-                continue
-            if sample not in samples:
-                draw = partial(_draw_sample, channel, features, total, count, seed, sample)
-                samples[sample] = Task(f"the sample of the channel {channel.name}", draw)
-            restarts = [
-                cache.entry("vocabularies", make_key(codebook.key, restart))
-                for restart in range(encoder.restarts)
-            ]
-            contests[codebook] = restarts
-            for restart, entry in enumerate(restarts):
-                fit = partial(_fit, encoder, sample, n, derived_seed(seed, n, restart), entry)
-                fits[entry] = Task(f"a vocabulary of {n} words", fit, n * count)
-    workers.run("sample", [task for entry, task in samples.items() if not cache.has(entry)])
-    workers.run("vocabulary", [task for entry, task in fits.items() if not cache.has(entry)])
-    _learner.cache_clear()
-    for codebook, restarts in contests.items():
-        if not cache.has(codebook):
-            _keep_best(restarts, codebook)
-    for sample in samples:
-        sample.remove()
-    return vocabularies
+) -> list[list[Vocabularies]]:
+    """By set of training clips, and then by channel."""
+    results, draws = [], []
+    wanted: dict[Entry, tuple[Encoder, list[Entry], int]] = {}
+    for clips in trainings:
+        results.append(learned := list[Vocabularies]())
+        runs, samples = [run for run, _ in batched(clips)], {}
+        for index, channel in enumerate(channels):
+            encoder = channel.encoder
+            counts = [clip.counts[index] * (1 + channel.mirrored) for clip in clips]
+            available = encoding.sample_size(encoder, sum(counts))
+            sources = [clip.entries[index].key for clip in clips]
+            key = make_key(code_version(__name__), sources, channel.mirrored, available, seed)
+            words = tuple(encoder.words(size, available) for size in encoder.sizes)
+            entries = tuple(cache.entry("vocabularies", make_key(key, encoder, n)) for n in words)
+            learned.append(Vocabularies(channel, entries, words))
+            pieces = [cache.entry("samples", make_key(key, run.start, run.stop)) for run in runs]
+            if missing := {e: n for e, n in zip(entries, words, strict=True) if not cache.has(e)}:
+                samples[index] = encoding.sampled_rows(encoder, counts, seed), pieces
+                wanted |= {entry: (encoder, pieces, n) for entry, n in missing.items()}
+        for number, run in enumerate(runs):
+            left = {
+                i: (r[run], p[number]) for i, (r, p) in samples.items() if not cache.has(p[number])
+            }
+            draws += [Task("sampling", partial(_draw, channels, clips[run], left))] if left else []
+    workers.run("sample", draws)
+    _learn(wanted, seed, workers)
+    for piece in {piece for _, pieces, _ in wanted.values() for piece in pieces}:
+        piece.remove()
+    return results
 
 
-def _draw_sample(
-    channel: Channel,
-    features: Sequence[tuple[Entry, int]],
-    total: int,
-    count: int,
-    seed: int,
-    out: Entry,
+def _draw(
+    channels: Sequence[Channel],
+    clips: Sequence[Extracted],
+    samples: dict[int, tuple[list[Rows], Entry]],
 ) -> None:
-    parts = (
-        part for entry, _ in features for part in channel_view(channel, stored_features(entry))
-    )
-    positions, vectors = random_rows(parts, total, count, derived_seed(seed, "sample"))
-    out.write({"positions": positions, "vectors": vectors})
+    """`samples` has, for some channels, each clip's rows and the place to write them."""
+    drawn: list[list[Features]] = [[] for _ in samples]
+    for clip, *rows in zip(clips, *(rows for rows, _ in samples.values()), strict=True):
+        batches = encoding.viewed([channels[i] for i in samples], clip.batches(list(samples)))
+        for index, features in encoding.take_rows(batches, rows):
+            drawn[index].append(features)
+    for own, (_, out) in zip(drawn, samples.values(), strict=True):
+        out.write(
+            dict(zip(("positions", "vectors"), encoding.joined(own), strict=True)) if own else {}
+        )
 
 
-@lru_cache(maxsize=1)
-def _learner(encoder: Encoder, sample: Entry) -> Callable[[int, int], Arrays]:
-    arrays = sample.arrays()
-    return encoder.learner((arrays["positions"], arrays["vectors"]))
+def _learn(
+    wanted: dict[Entry, tuple[Encoder, list[Entry], int]], seed: int, workers: Workers
+) -> None:
+    """A size's restarts stay in one task, unless there are too few tasks for the workers."""
+    tasks, owners = [], []
+    for entry, (encoder, sample, words) in sorted(wanted.items(), key=lambda item: -item[1][2]):
+        shares = min(-(-4 * workers.count // len(wanted)), encoder.restarts)
+        for restarts in np.array_split(range(encoder.restarts), shares):
+            call = partial(_restart, encoder, sample, words, seed, restarts.tolist())
+            tasks.append(Task(f"a vocabulary of {words} words", call, words * len(restarts)))
+            owners.append(entry)
+    done: dict[Entry, dict[int, tuple[Arrays, float]]] = defaultdict(dict)
+    for number, result in workers.stream("vocabulary", tasks):
+        done[entry := owners[number]][number] = result
+        if len(done[entry]) == owners.count(entry):
+            learned, seconds = zip(*(r for _, r in sorted(done.pop(entry).items())), strict=True)
+            entry.write(encoding.least_error(learned), seconds=sum(seconds))
 
 
-def _fit(encoder: Encoder, sample: Entry, words: int, seed: int, out: Entry) -> None:
-    started = time.thread_time()
-    codebook = _learner(encoder, sample)(words, seed)
-    out.write(codebook, error=float(codebook["error"]), seconds=time.thread_time() - started)
-
-
-def _keep_best(restarts: Sequence[Entry], out: Entry) -> None:
-    headers = [entry.header() for entry in restarts]
-    best = restarts[int(np.argmin([header["error"] for header in headers]))]
-    out.write(best.arrays(), seconds=sum(header["seconds"] for header in headers))
-    for entry in restarts:
-        entry.remove()
+def _restart(
+    encoder: Encoder, pieces: Sequence[Entry], words: int, seed: int, restarts: list[int]
+) -> tuple[Arrays, float]:
+    started, stored = time.thread_time(), filter(None, map(Entry.arrays, pieces))
+    sample = encoding.joined((piece["positions"], piece["vectors"]) for piece in stored)
+    vocabulary = encoding.learn_vocabulary(encoder, sample, words, seed, restarts)
+    return vocabulary, time.thread_time() - started

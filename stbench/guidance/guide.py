@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from stbench.core.checks import check_number
 from stbench.core.footage import Frames
-from stbench.core.stages import Arrays
+from stbench.core.parts import Arrays
 
 _BATCH_PIXELS = 1_000_000
 

@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from stbench.core import simd
-from stbench.core.compiled import typed_kernel
-from stbench.core.simd import LANES
+from stbench.kernels import simd
+from stbench.kernels.compiled import typed_kernel
+from stbench.kernels.simd import LANES
 
 Floats = NDArray[np.float32]
 

@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import lapack
 
-from stbench.core import simd
-from stbench.core.compiled import helper, typed_kernel
-from stbench.core.simd import LANES, aligned_empty
+from stbench.kernels import simd
+from stbench.kernels.compiled import helper, typed_kernel
+from stbench.kernels.simd import LANES, aligned_empty
 
 Floats = NDArray[np.float32]
 

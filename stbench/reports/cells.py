@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Sequence
 from statistics import stdev
 
-from stbench.reports.run import Run
-from stbench.reports.statistics import Difference
+from stbench.evaluation.run import Run
+from stbench.evaluation.statistics import Difference
 from stbench.reports.text import percent
 
 NOT_RUN = "not run"
@@ -22,7 +22,7 @@ def grouped(runs: Iterable[Run], key: Callable[[Run], str]) -> dict[str, list[Ru
     return groups
 
 
-def figure(run: Run, key: str = "") -> str:
+def score_text(run: Run, key: str = "") -> str:
     """The figure `key`, or the headline, with its interval and its spread."""
     estimate = run.estimate(key) if key else run.headline
     low, high = map(percent, estimate.interval)
@@ -42,7 +42,7 @@ def agree(runs: Sequence[Run]) -> bool:
     return bool(runs) and all(outcome == outcomes[0] for outcome in outcomes)
 
 
-def cell(runs: Sequence[Run], write: Callable[[Run], str] = figure) -> str:
+def cell(runs: Sequence[Run], write: Callable[[Run], str] = score_text) -> str:
     """What `write` says of the runs; with several, it names each of them."""
     if len(runs) < 2:
         return write(runs[0]) if runs else NOT_RUN

@@ -2,10 +2,10 @@
 
 from itertools import combinations, product
 
+from stbench.evaluation.run import Run
+from stbench.evaluation.statistics import ALPHA, difference, holm
 from stbench.reports.cells import DIFFERENCE_HEADER, agree, difference_cells
 from stbench.reports.detector_tables import MOTION, STRUCTURE, by_setting, in_paper_order
-from stbench.reports.run import Run
-from stbench.reports.statistics import ALPHA, difference, holm
 from stbench.reports.table import Table
 
 Pair = tuple[str, str]

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from stbench.reports.cells import cell, density, figure, grouped, metric_notes
+from stbench.evaluation.run import PAPER_DATASETS, Run
+from stbench.reports.cells import cell, density, grouped, metric_notes, score_text
 from stbench.reports.published import PUBLISHED
-from stbench.reports.run import PAPER_DATASETS, Run
 from stbench.reports.table import Table
 
 STRUCTURE = ("harris", "hessian", "klt")
@@ -29,7 +29,7 @@ def _on(dataset: str, runs: list[Run]) -> list[Run]:
 
 
 def _accuracy(run: Run) -> str:
-    return figure(run, "accuracy")
+    return score_text(run, "accuracy")
 
 
 def _is_ranked(runs: Iterable[Run]) -> bool:

@@ -3,6 +3,8 @@
 from collections import Counter
 from dataclasses import dataclass
 
+from stbench.evaluation.run import Run
+from stbench.evaluation.statistics import ALPHA, difference, holm
 from stbench.reports.cells import (
     DIFFERENCE_HEADER,
     NOT_RUN,
@@ -14,8 +16,6 @@ from stbench.reports.cells import (
     metric_notes,
 )
 from stbench.reports.published import PUBLISHED
-from stbench.reports.run import Run
-from stbench.reports.statistics import ALPHA, difference, holm
 from stbench.reports.table import Table
 from stbench.reports.text import percent
 

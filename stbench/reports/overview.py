@@ -1,10 +1,10 @@
 """All the tables that a set of runs fills."""
 
-from stbench.reports.cells import density, figure, grouped, metric_notes
+from stbench.evaluation.run import SGSH_METHODS, Run
+from stbench.reports.cells import density, grouped, metric_notes, score_text
 from stbench.reports.claims import claim_tables
 from stbench.reports.detector_tables import density_table, descriptor_grids, table_1, table_2
 from stbench.reports.guidance_tables import guided_detector_tables, sgsh_tables
-from stbench.reports.run import SGSH_METHODS, Run
 from stbench.reports.table import Table
 from stbench.reports.text import percent
 
@@ -34,7 +34,7 @@ def _other_methods(runs: list[Run]) -> Table:
             str(run.number),
             run.method,
             run.label(["method"]),
-            figure(run),
+            score_text(run),
             f"{round((~run.right).sum(1).mean(), 1):g} of {len(run.truth):,}",
             f"{run.record['frames'] / max(run.feature_seconds, 1e-9):.0f}",
         ]

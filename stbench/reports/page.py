@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
+from stbench.evaluation.run import Run
 from stbench.reports import run_tables
-from stbench.reports.cells import figure
+from stbench.reports.cells import score_text
 from stbench.reports.plots import Plot, size_plots
-from stbench.reports.run import Run
 from stbench.reports.table import Table
 
 _WARNINGS = {
@@ -35,7 +35,7 @@ def _details(run: Run) -> dict[str, Any]:
     percents = np.nan_to_num(100 * run.confusion).tolist()
     return {
         "run": run,
-        "figure": figure(run),
+        "figure": score_text(run),
         "summary": run_tables.summary_table(run),
         "sizes": run_tables.size_table(run),
         "classes": run_tables.class_table(run),

@@ -1,19 +1,26 @@
 """Still pictures: a sheet of frames, and the temporal filters."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from stbench.detectors.motion import gabor_pair, sinc_pair
+from stbench.errors import StbenchError
 from stbench.reports.drawing import canvas, save
-from stbench.reports.overlays import Panels
 from stbench.reports.text import printable
 
+PICTURES = (".png", ".jpg", ".jpeg", ".pdf", ".svg")
 _PANEL_INCHES = 1.9
 
 
-def write_sheet(path: Path, title: str, frames: dict[int, Panels]) -> None:
+def check_picture_name(path: Path, others: Collection[str] = ()) -> None:
+    if path.suffix.lower() not in (suffixes := (*PICTURES, *others)):
+        raise StbenchError(f"cannot write {path}: its name must end in {', '.join(suffixes)}")
+
+
+def write_sheet(path: Path, title: str, frames: dict[int, dict[str, NDArray[np.uint8]]]) -> None:
     """A column for each frame and a row for each view of it; a single frame's views in one row."""
     columns = {f"frame {t}": panels for t, panels in frames.items()}
     if len(columns) == 1:

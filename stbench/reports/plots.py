@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from stbench.evaluation.run import Run
 from stbench.reports.cells import grouped
 from stbench.reports.drawing import canvas, save, svg
-from stbench.reports.run import Run
 from stbench.reports.text import printable
 
 if TYPE_CHECKING:

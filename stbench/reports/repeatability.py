@@ -1,26 +1,24 @@
 """The table of the repeatability experiment."""
 
-import numpy as np
+from types import SimpleNamespace
 
-from stbench.experiment.repeatability import RANDOM, Repeatability, Trial
-from stbench.reports.statistics import Estimate
+from stbench.core.wording import counted
+from stbench.evaluation.repeatability import RANDOM, RepeatabilityRecord, Trial, share_found
 from stbench.reports.table import Table
-from stbench.reports.text import counted, percent
+from stbench.reports.text import percent
 
 
 def _share(trials: list[Trial], detector: str) -> str:
-    trials = [trial for trial in trials if trial["points"]]
-    if not trials:
+    if (estimate := share_found(trials, detector)) is None:
         return "no points"
-    found, points = np.transpose([(trial["found"][detector], trial["points"]) for trial in trials])
-    clips = np.unique([trial["clip"] for trial in trials], return_inverse=True)[1]
-    estimate = Estimate(lambda weights: weights @ found / (weights @ points), clips, points.sum())
-    if not clips.any() or detector == RANDOM:
+    if not estimate.groups.any() or detector == RANDOM:
         return percent(estimate.value)
     return f"{percent(estimate.value)} ({'-'.join(map(percent, estimate.interval))})"
 
 
-def repeatability_table(trials: list[Trial], settings: Repeatability, source: str) -> Table:
+def repeatability_table(record: RepeatabilityRecord) -> Table:
+    trials, settings = record["trials"], SimpleNamespace(**record["settings"])
+    source = "" if record["source"] == "videos" else f" of {record['source']}"
     detectors = list(trials[0]["found"])
     changes: dict[str, list[Trial]] = {}
     for trial in trials:

@@ -1,32 +1,24 @@
 """What a run prints, and the files that it writes beside results.json."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from stbench.core.files import write_text
-from stbench.experiment.record import Record
+from stbench.evaluation.run import Run
 from stbench.reports.page import run_page
-from stbench.reports.run import Run
 from stbench.reports.run_tables import size_table, summary_table
 from stbench.reports.table import as_markdown
 from stbench.reports.text import csv_text
 
 
-def run_table(record: Record) -> str:
+def run_table(run: Run) -> str:
     """The run's result in Markdown."""
-    return _markdown(Run(record))
-
-
-def write_run_files(record: Record, folder: Path) -> None:
-    """Write predictions.csv, table.md and report.html."""
-    run = Run(record, folder)
-    write_text(folder / "predictions.csv", csv_text(_predictions(run)))
-    write_text(folder / "table.md", _markdown(run))
-    write_text(folder / "report.html", run_page(run))
-
-
-def _markdown(run: Run) -> str:
     return as_markdown([summary_table(run), size_table(run)])
+
+
+def write_run_files(run: Run) -> None:
+    write_text(run.folder / "predictions.csv", csv_text(_predictions(run)))
+    write_text(run.folder / "table.md", run_table(run))
+    write_text(run.folder / "report.html", run_page(run))
 
 
 def _predictions(run: Run) -> Iterator[tuple[object, ...]]:

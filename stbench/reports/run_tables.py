@@ -4,12 +4,12 @@ from collections import Counter
 
 import numpy as np
 
-from stbench.reports.cells import HOW_TO_READ, density, figure
-from stbench.reports.run import Run
+from stbench.core.wording import counted, some
+from stbench.evaluation.run import Run
+from stbench.reports.cells import HOW_TO_READ, density, score_text
 from stbench.reports.table import Table
-from stbench.reports.text import counted, percent
+from stbench.reports.text import percent
 
-_MOST_NAMED = 5
 _MOST_MISTAKES = 500
 _FLAGS = {
     "without_points": "gave no points",
@@ -19,23 +19,20 @@ _FLAGS = {
 
 
 def _flag_notes(run: Run) -> list[str]:
-    notes = []
-    for flag, names in run.record["flagged"].items():
-        if names:
-            rest = len(names) - _MOST_NAMED
-            more = f" and {rest:,} more, listed in results.json" if rest > 0 else ""
-            listed = ", ".join(names[:_MOST_NAMED])
-            notes.append(f"{counted(len(names), 'clip')} {_FLAGS.get(flag, flag)}: {listed}{more}.")
-    return notes
+    return [
+        f"{counted(len(names), 'clip')} {_FLAGS.get(flag, flag)}: {some(names)}."
+        for flag, names in run.record["flagged"].items()
+        if names
+    ]
 
 
 def summary_table(run: Run) -> Table:
     record, dataset = run.record, run.record["dataset"]
     header = ["Dataset", "Method", run.metric.capitalize()]
-    row = [run.dataset, run.method, figure(run)]
+    row = [run.dataset, run.method, score_text(run)]
     if record["headline"] == "mean_average_precision":
         header.append("Accuracy")
-        row.append(figure(run, "accuracy"))
+        row.append(score_text(run, "accuracy"))
     groups = int(run.groups.max()) + 1
     notes = [
         HOW_TO_READ,

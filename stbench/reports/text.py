@@ -66,7 +66,3 @@ def _latex_character(character: str) -> str:
 
 def percent(share: float) -> str:
     return f"{100 * share:.1f}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,7 +1,7 @@
 """From a clip, which is a video file or a folder of frames, to its pixels."""
 
-from stbench.datasets.listing import source_files
-from stbench.video.reading import Video, check_readable, open_video, read_video
+from stbench.video.listing import source_files
+from stbench.video.reading import Video, check_readable, open_video, opener, read_video
 from stbench.video.resampling import Resampling
 from stbench.video.writing import write_video
 
@@ -10,6 +10,7 @@ __all__ = [
     "Video",
     "check_readable",
     "open_video",
+    "opener",
     "read_video",
     "source_files",
     "write_video",

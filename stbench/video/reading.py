@@ -1,6 +1,8 @@
 """A clip's frames as an array: held whole if they are few, else decoded as they are asked for."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -133,6 +135,15 @@ def open_video(
     if frames is not None and not 0 <= frames[0] < frames[1]:
         raise StbenchError(f"{frames} is not a range of frames of {path}")
     return Video(Path(path), resampling, frames, flipped, colour)
+
+
+def opener(
+    path: Path,
+    resampling: Resampling = _UNCHANGED,
+    frames: tuple[int, int] | None = None,
+    flipped: bool = False,
+) -> Callable[[bool], Video]:
+    return partial(open_video, path, resampling, frames, flipped)
 
 
 def read_video(path: str | Path) -> NDArray[np.uint8]:

@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from stbench.datasets.listing import source_files
 from stbench.errors import StbenchError
 from stbench.video.containers import is_whole
+from stbench.video.listing import source_files
 from stbench.video.opencv import ffmpeg_name
 
 MAX_HOURS = 24

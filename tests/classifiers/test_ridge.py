@@ -1,13 +1,14 @@
 import numpy as np
 from sklearn import linear_model
 
-from stbench.classifiers.machine import NEVER
+from stbench.classifiers.libsvm import NEVER
 from stbench.classifiers.ridge import Ridge
+from stbench.evaluation.protocol import make_targets
 
 
 def scores(ridge, train, truth, test):
-    machine = ridge.fit(ridge.compare(train, train), truth)
-    return ridge.scores(machine, ridge.compare(test, [c[machine["support"]] for c in train]))
+    targets = make_targets(truth, np.arange(len(truth)), False, 0)
+    return ridge.scores(ridge.fit(train, targets), test)
 
 
 def test_scores_are_scikit_learns_less_the_class_shares():

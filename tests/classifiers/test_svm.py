@@ -6,9 +6,10 @@ from sklearn.model_selection import GridSearchCV, PredefinedSplit, cross_val_pre
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC
 
-from stbench.classifiers.machine import NEVER, fit_machine, machine_scores
+from stbench.classifiers.libsvm import NEVER, fit_svm, svm_scores
 from stbench.classifiers.search import deal_folds, held_out_scores
 from stbench.classifiers.svm import ChiSquaredSvm, LinearSvm, RbfSvm
+from stbench.core.parts import Targets
 
 
 def histograms(classes, count=120, seed=0, size=37):
@@ -52,19 +53,19 @@ def test_the_search_solves_what_libsvm_solves(pairwise):
 def test_stored_machines_score_as_libsvm_does(classes, pairwise):
     signatures, labels, truth = histograms(classes)
     gram = rbf_kernel(signatures.astype(float), gamma=15)
-    machine = fit_machine(gram[:80, :80], truth[:80], 10, pairwise)
+    fitted = fit_svm(gram[:80, :80], truth[:80], 10, pairwise)
     expected = (
         libsvm(10, pairwise).fit(gram[:80, :80], labels[:80]).decision_function(gram[80:, :80])
     )
-    np.testing.assert_allclose(machine_scores(machine, gram[80:, machine["support"]]), expected)
+    np.testing.assert_allclose(svm_scores(fitted, gram[80:, fitted["support"]]), expected)
 
 
 @pytest.mark.parametrize("pairwise", [True, False])
 def test_two_classes_are_the_right_way_round_and_an_absent_class_never_wins(pairwise):
     signatures, labels, _ = histograms(2)
     gram, truth = rbf_kernel(signatures, gamma=15), np.eye(3, dtype=bool)[2 * labels]
-    machine = fit_machine(gram, truth, 1000, pairwise)
-    scores = machine_scores(machine, gram[:, machine["support"]])
+    fitted = fit_svm(gram, truth, 1000, pairwise)
+    scores = svm_scores(fitted, gram[:, fitted["support"]])
     np.testing.assert_array_equal(scores.argmax(1), 2 * labels)
     assert (scores[:, 1] == NEVER).all()
 
@@ -73,14 +74,26 @@ def test_two_classes_are_the_right_way_round_and_an_absent_class_never_wins(pair
 def test_the_chosen_parameters_are_the_best_of_a_grid_search(seed):
     signatures, labels, truth = histograms(4, seed=seed)
     svm, groups = RbfSvm((0.3, 3, 100), 5, (0.1, 1, 8)), np.arange(120) // 8
-    machine = svm.fit(svm.compare([signatures], [signatures]), truth, groups, accuracy, False, 0)
+    fitted = svm.fit([signatures], Targets(truth, groups, False, accuracy, 0))
     gammas = np.array(svm.gammas) / pdist(signatures, "sqeuclidean").mean()
     folds = PredefinedSplit(deal_folds(truth, groups, 5, 0))
     search = GridSearchCV(SVC(break_ties=True), {"C": svm.costs, "gamma": gammas}, cv=folds)
     results = search.fit(signatures, labels).cv_results_
-    chosen = [p == pytest.approx(svm.parameters(machine), rel=1e-4) for p in results["params"]]
+    chosen = [p == pytest.approx(svm.parameters(fitted), rel=1e-4) for p in results["params"]]
     assert results["mean_test_score"][chosen] == pytest.approx([search.best_score_])
     assert np.ptp(results["mean_test_score"]) > 0.05
+
+
+def last_scores(svm, channels, truth):
+    """The scores of the clips from 80 on, which must be the same by both ways to get them."""
+    targets, split = (
+        Targets(truth, np.arange(120), False, accuracy, 0),
+        np.split(np.arange(120), [80]),
+    )
+    fitted = svm.fit([channel[:80] for channel in channels], targets.of(split[0]))
+    ((shared, _),) = svm.score_splits(channels, targets, [split])
+    np.testing.assert_allclose(svm.scores(fitted, [c[80:] for c in channels]), shared, atol=1e-6)
+    return shared
 
 
 def test_chi_squared_divides_each_channel_by_its_mean_distance():
@@ -89,11 +102,7 @@ def test_chi_squared_divides_each_channel_by_its_mean_distance():
     gram = np.exp(-sum(d / (d[:80, :80].sum() / 80 / 79) for d in distances) / 2)
     expected = libsvm(10, True).fit(gram[:80, :80], labels[:80]).decision_function(gram[80:, :80])
     svm = ChiSquaredSvm((10,), 5, (1,))
-    table = svm.compare([a, 5 * b], [a, 5 * b])
-    machine = svm.fit(table[:, :80, :80], truth[:80], np.arange(80), accuracy, False, 0)
-    np.testing.assert_allclose(
-        svm.scores(machine, table[:, 80:, machine["support"]]), expected, atol=5e-3
-    )
+    np.testing.assert_allclose(last_scores(svm, [a, 5 * b], truth), expected, atol=5e-3)
 
 
 def test_the_linear_svm_is_libsvms_on_scaled_signatures():
@@ -101,9 +110,7 @@ def test_the_linear_svm_is_libsvms_on_scaled_signatures():
     scaled = signatures / np.sqrt((signatures[:80] ** 2).sum(1).mean())
     expected = OneVsRestClassifier(SVC(C=10, kernel="linear")).fit(scaled[:80], labels[:80])
     svm, channels = LinearSvm((10,), 5), [signatures[:, :9], signatures[:, 9:]]
-    table = svm.compare(channels, channels)
-    machine = svm.fit(table[:, :80, :80], truth[:80], np.arange(80), accuracy, False, 0)
-    found = svm.scores(machine, table[:, 80:, machine["support"]])
+    found = last_scores(svm, channels, truth)
     np.testing.assert_allclose(found, expected.decision_function(scaled[80:]), atol=5e-3)
 
 

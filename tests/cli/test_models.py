@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from movers import mover, on, predictions, run, shell, stbench_main
 
-from stbench.composition import options
+from stbench.config.choices import options
 from stbench.video import write_video
 
 
@@ -65,7 +65,7 @@ def test_a_long_video_is_labelled_window_by_window(model, tmp_path, capsys):
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [
-        ('"format_version": 1', '"format_version": 2', "format version 2"),
+        ('"format_version": 2', '"format_version": 9', "format version 9"),
         ('"Sift3d"', '"this.Anything"', "no part called"),
         ('"part": "Sift3d"', '"outside_function": "this.s"', "--function"),
     ],

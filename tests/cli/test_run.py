@@ -2,11 +2,12 @@ import shutil
 
 import numpy as np
 import pytest
+from configured import method_of
 from movers import mover, on, predictions, run, shell, stbench_main
 from sklearn.metrics import balanced_accuracy_score
 
-from stbench.cli.config import build_method, compose
-from stbench.composition import groups, options, plain
+from stbench.config.choices import groups, options
+from stbench.config.composing import compose
 from stbench.video import write_video
 
 CHOICES = [f"{group}={name}" for group in groups() for name in options(group)]
@@ -14,15 +15,14 @@ CHOICES = [f"{group}={name}" for group in groups() for name in options(group)]
 
 @pytest.mark.parametrize("choice", CHOICES)
 def test_every_config_composes_and_builds(choice):
-    config = compose([choice])
-    assert plain(config)["seed"] == 0
-    assert build_method(config).sizes
+    assert compose([choice]).settings["seed"] == 0
+    assert method_of(choice).sizes
 
 
 def test_real_datasets_default_to_the_papers_vocabulary():
-    assert build_method(compose(["dataset=kth"])).sizes == tuple(range(500, 1501, 100))
-    assert build_method(compose([])).sizes == (1000,)
-    assert len(build_method(compose(["vocabulary=paper"])).sizes) == 11
+    assert method_of("dataset=kth").sizes == tuple(range(500, 1501, 100))
+    assert method_of().sizes == (1000,)
+    assert len(method_of("vocabulary=paper").sizes) == 11
 
 
 def test_the_record_agrees_with_the_predictions(movers, tmp_path, capsys):

@@ -12,9 +12,9 @@ import trees
 from stbench.datasets.download import download
 from stbench.datasets.hollywood import hollywood
 from stbench.datasets.kth import kth
-from stbench.datasets.listing import contents
 from stbench.datasets.weizmann import weizmann
 from stbench.errors import StbenchError
+from stbench.video.listing import contents
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ import plain_beyond
 import pytest
 
 import stbench
-from stbench.composition import default_part
+from stbench.config.building import default_part
 from stbench.core import footage
 from stbench.core.footage import Stretch, as_floats
 from stbench.core.points import in_order, make_points

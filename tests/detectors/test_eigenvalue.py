@@ -1,7 +1,7 @@
 import numpy as np
 from scipy.stats import ortho_group
 
-from stbench.composition import default_part
+from stbench.config.building import default_part
 
 
 def test_the_smallest_eigenvalue_keeps_its_digits_far_below_the_others():

@@ -8,7 +8,7 @@ from scipy import ndimage
 from scipy.spatial import KDTree
 
 import stbench
-from stbench.composition import default_part
+from stbench.config.building import default_part
 from stbench.core import footage
 
 pytestmark = pytest.mark.parametrize("name", list(plain.SALIENCY))
@@ -89,7 +89,7 @@ def test_pieces_give_exactly_the_points_of_the_whole(name, seed, frames, budget)
     whole = stbench.detect(video, name, **options)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(footage, "STRETCH_VOXELS", 1)
-        patch.setattr(type(default_part("detector", name)), "block_voxels", 1)
+        patch.setattr(type(default_part("detector", name)), "tile_voxels", 1)
         np.testing.assert_array_equal(stbench.detect(video, name, **options), whole)
     assert len(whole) > 5
 

@@ -8,7 +8,7 @@ import pytest
 from scipy import ndimage
 
 import stbench
-from stbench.composition import default_part
+from stbench.config.building import default_part
 from stbench.core import footage
 from stbench.core.footage import Footage, Stretch, as_floats
 

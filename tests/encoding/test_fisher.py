@@ -9,7 +9,7 @@ from sklearn.decomposition import PCA
 from sklearn.mixture import GaussianMixture
 from threadpoolctl import threadpool_limits
 
-from stbench.composition import default_part
+from stbench.config.building import default_part
 from stbench.encoding.grid import Grid
 from stbench.encoding.mixture import fit_mixture
 from stbench.encoding.pca import Reduced
@@ -28,8 +28,8 @@ def features(count, seed=0, size=24):
 
 
 def signature(encoder, parts, words=5, sample=None):
-    codebook = encoder.learner(sample or features(3000))(words, 0)
-    return encoder.signer([codebook])(iter(parts))[0], codebook
+    vocabulary = next(encoder.learn(sample or features(3000), words, [0]))
+    return encoder.pooling([vocabulary]).encode(iter(parts))[0], vocabulary
 
 
 @pytest.mark.parametrize(("words", "intra", "positions"), [(5, False, None), (20, True, "ty")])
@@ -102,7 +102,9 @@ def test_grid_signs_each_cell(inner, norm):
     found, book = signature(Grid(inner, [[1, 1, 1], [2, 1, 2]], norm), [(at, vectors)])
     late, right = at[:, 0] >= 0.5, at[:, 2] >= 0.5
     cells = [late | ~late, ~late & ~right, ~late & right, late & ~right, late & right]
-    expected = np.concatenate([inner.signer([book])([(at[c], vectors[c])])[0] for c in cells])
+    expected = np.concatenate(
+        [inner.pooling([book]).encode([(at[c], vectors[c])])[0] for c in cells]
+    )
     np.testing.assert_allclose(found, expected / np.linalg.norm(expected, norm), atol=1e-6)
 
 

@@ -67,11 +67,11 @@ def test_fewer_distinct_vectors_than_words_ends_with_no_error():
 
 
 def test_signatures_are_histograms_of_the_nearest_words():
-    vectors, codebooks = blobs(1, 700, 640), [{"centres": blobs(1, n, 640)} for n in (3, 130)]
-    sign = BagOfWords((3, 130), 1, None, None).signer(codebooks)
+    vectors, vocabularies = blobs(1, 700, 640), [{"centres": blobs(1, n, 640)} for n in (3, 130)]
+    sign = BagOfWords((3, 130), 1, None, None).pooling(vocabularies).encode
     found = sign([(None, vectors[:100]), (None, vectors[100:])])
-    for signature, codebook in zip(found, codebooks, strict=True):
-        nearest = cdist(vectors, codebook["centres"]).argmin(1)
+    for signature, vocabulary in zip(found, vocabularies, strict=True):
+        nearest = cdist(vectors, vocabulary["centres"]).argmin(1)
         np.testing.assert_allclose(
             signature * 700, np.bincount(nearest, minlength=len(signature)), 1e-6
         )

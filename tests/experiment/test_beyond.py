@@ -8,13 +8,11 @@ from itertools import product
 import numpy as np
 import plain_beyond
 import pytest
+from configured import extraction_of, method_of
 
-from stbench.cli.config import build_method, compose
 from stbench.cli.main import main
-from stbench.core.footage import Footage
-from stbench.descriptors.fine_flow import FineDis
-from stbench.experiment.features import channel_points, footage_features
-from stbench.experiment.model_file import load_model
+from stbench.flow.dis import FineDis
+from stbench.pipeline.model_file import read_model
 from stbench.video import write_video
 
 SMALL = ["n_jobs=1", "vocabulary.sample=2000"]
@@ -80,16 +78,14 @@ def test_best_tells_the_swings_apart_and_so_does_its_model(clips, tmp_path, caps
 def test_best_computes_the_flow_once(monkeypatch):
     calls, flow = [], FineDis.__call__
     monkeypatch.setattr(FineDis, "__call__", lambda *given: calls.append(1) or flow(*given))
-    channels = build_method(compose(["method=best"])).channels
-    footage = Footage(plain_beyond.scene(6, 210, 220)[0])
-    found = channel_points(footage, channels)
-    requests = [(points, c.descriptor) for points, c in zip(found, channels, strict=True)]
-    sizes = [vectors.shape[1] for _, (_, vectors) in footage_features(footage, requests)]
+    channels = method_of("method=best").channels
+    extraction = extraction_of(plain_beyond.scene(6, 210, 220)[0])
+    sizes = [vectors.shape[1] for _, (_, vectors) in extraction.features(channels)]
     assert (sizes, calls) == ([192, 108, 96, 128], [1])
 
 
 def test_cuboid_learns_its_pca_with_the_vocabulary(clips, tmp_path):
     choices = ["detector=dense", "descriptor=cuboid", "encoding=bow_grid", "vocabulary.sizes=[20]"]
     assert not main(["train", "-o", str(tmp_path / "model"), *choices, *on(clips)])
-    (codebook,) = load_model(tmp_path / "model").codebooks
-    assert (codebook["pca_axes"].shape, codebook["centres"].shape) == ((1029, 100), (20, 100))
+    (vocabulary,) = read_model(tmp_path / "model").vocabularies
+    assert (vocabulary["pca_axes"].shape, vocabulary["centres"].shape) == ((1029, 100), (20, 100))

@@ -6,21 +6,21 @@ import pytest
 from movers import mover, on, predictions, run, stbench_main
 
 import stbench
-from stbench.experiment import keys, resources
-from stbench.experiment.workers import Workers
+from stbench.execution import keys, resources
+from stbench.execution.workers import Workers
 from stbench.video import write_video
 
 
 @pytest.fixture
 def work(monkeypatch):
     """The number of tasks that each stage ran since the dict was last cleared."""
-    counts, original = {}, Workers.run
+    counts, original = {}, Workers.stream
 
     def counting(self, stage, tasks):
         counts.update({stage: len(tasks)} if tasks else {})
         return original(self, stage, tasks)
 
-    monkeypatch.setattr(Workers, "run", counting)
+    monkeypatch.setattr(Workers, "stream", counting)
     return counts
 
 
@@ -51,7 +51,9 @@ def test_a_rerun_and_a_moved_dataset_repeat_nothing(again, tmp_path):
 def test_a_change_repeats_only_what_follows_from_it(again, tmp_path):
     assert set(again("classifier=chi2")) == {"classify"}
     assert set(again("seed=1")) == {"sample", "vocabulary", "encode", "classify"}
-    assert again("vocabulary.sizes=[9,12]")["vocabulary"] == 6
+    assert (
+        again("vocabulary.sizes=[9,12]")["vocabulary"] == 6
+    )  # two restarts in each of three blocks
     assert again("detector.threshold=2e-4")["features"] == 24
     assert again("dataset.scale=0.9")["features"] == 24
     write_video(tmp_path / "clips/down/p0_down0.avi", mover("down", 77))
@@ -59,20 +61,28 @@ def test_a_change_repeats_only_what_follows_from_it(again, tmp_path):
 
 
 def test_a_changed_kernel_renews_its_stage(again, tmp_path, monkeypatch):
-    package = shutil.copytree(Path(stbench.__file__).parent, tmp_path / "package")
-    monkeypatch.setattr(keys, "_PACKAGE", package)
+    package = shutil.copytree(Path(stbench.__file__).parent, tmp_path / "stbench")
+    monkeypatch.setattr(keys, "_SOURCES", tmp_path)
     for file, first in [
         ("reports/plots.py", None),
         ("classifiers/search.py", "classify"),
         ("encoding/nearest.py", "sample"),
         ("descriptors/sift3d.py", "features"),
-        ("core/simd.py", "features"),
+        ("kernels/simd.py", "features"),
     ]:
         with (package / file).open("a") as source:
             source.write("# changed\n")
         keys.code_version.cache_clear()
         assert next(iter(again()), None) == first
     keys.code_version.cache_clear()
+
+
+def test_a_stages_code_is_all_that_it_imports_and_a_missing_module_is_an_error():
+    graph = pytest.importorskip("grimp").build_graph("stbench", cache_dir=None)
+    for module in graph.modules:
+        assert keys.imported_modules(module) == {module, *graph.find_upstream_modules(module)}
+    with pytest.raises(FileNotFoundError):
+        keys.code_version("stbench.experiment.moved")
 
 
 @pytest.mark.parametrize("damage", ["cut", "emptied", "flipped", "removed"])

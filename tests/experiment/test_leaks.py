@@ -5,20 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from configured import experiment_of
 from movers import mover, on, predictions, run
 
-from stbench.cli.config import build_experiment, compose
 from stbench.datasets.clips import Fold
-from stbench.experiment.model import train_model
-from stbench.experiment.protocol import vocabulary_blocks
-from stbench.experiment.runner import run_experiment
+from stbench.evaluation.protocol import vocabulary_blocks
+from stbench.experiment.runner import run_experiment, train_method
 from stbench.video import write_video
 
 
 def learned(experiment, fold):
-    model = train_model(experiment, fold)
-    arrays = [*model.support, *model.machine.values()]
-    return [a.tobytes() for a in arrays + [a for book in model.codebooks for a in book.values()]]
+    model = train_method(experiment, fold)
+    arrays = list(model.fitted.values())
+    return [a.tobytes() for a in arrays + [a for book in model.vocabularies for a in book.values()]]
 
 
 def with_flips(experiment):
@@ -34,21 +33,21 @@ def with_flips(experiment):
 def test_changing_test_clips_changes_nothing_learned(movers, tmp_path, protocol, parts):
     folder = shutil.copytree(movers.parent, tmp_path / "clips")
     overrides = [*on(folder / "clips.csv"), *parts, *(["encoding.sizes=[2]"] if parts else [])]
-    experiment = protocol(build_experiment(compose(overrides)))
+    experiment = protocol(experiment_of(*overrides))
     dataset, fold = experiment.dataset, 1
-    before, record = learned(experiment, fold), run_experiment(experiment)
+    before, record = learned(experiment, fold), run_experiment(experiment, {})
     elsewhere = learned(experiment, fold + 1)
     for index in dataset.folds[fold].test:
         write_video(dataset.clips[index].path, mover("pulse", index, (31, 44, 52)))
     assert learned(experiment, fold) == before
-    chosen = [r["sizes"][0]["parameters"] for r in (record, run_experiment(experiment))]
+    chosen = [r["sizes"][0]["parameters"] for r in (record, run_experiment(experiment, {}))]
     assert chosen[0][fold] == pytest.approx(chosen[1][fold], rel=1e-6)
     assert learned(experiment, fold + 1) != elsewhere  # there, the changed clips do train
 
 
 @pytest.mark.parametrize("count", [2, 3, 24, 99])
 def test_no_block_learns_from_a_clip_that_it_tests(movers, count):
-    dataset = with_flips(build_experiment(compose(on(movers)))).dataset
+    dataset = with_flips(experiment_of(*on(movers))).dataset
     blocks = vocabulary_blocks(dataset, count)
     assert sorted(fold for block in blocks for fold in block.folds) == list(range(24))
     for block in blocks:
@@ -59,11 +58,11 @@ def test_no_block_learns_from_a_clip_that_it_tests(movers, count):
 
 def test_a_copy_under_another_name_does_not_train_where_it_is_tested(movers, tmp_path):
     folder = shutil.copytree(movers.parent, tmp_path / "clips")
-    before = learned(build_experiment(compose(on(folder / "clips.csv"))), 0)
+    before = learned(experiment_of(*on(folder / "clips.csv")), 0)
     shutil.copy(folder / "down/p0_down0.avi", folder / "copy.avi")
     with (folder / "clips.csv").open("a") as manifest:
         manifest.write("copy.avi,down,p1\n")
-    assert learned(build_experiment(compose(on(folder / "clips.csv"))), 0) == before
+    assert learned(experiment_of(*on(folder / "clips.csv")), 0) == before
     record = run(tmp_path / "run", *on(folder / "clips.csv"))
     assert "exact copies" in " ".join(record["dataset"]["notes"])
     assert len(predictions(tmp_path / "run")) == 25
@@ -71,10 +70,10 @@ def test_a_copy_under_another_name_does_not_train_where_it_is_tested(movers, tmp
 
 def test_weizmann_is_learned_and_shuffled_labels_fall_to_chance(real_data):
     overrides = ["dataset=weizmann", f"dataset.root={real_data / 'weizmann'}", "vocabulary=quick"]
-    experiment = build_experiment(compose(overrides))
-    assert run_experiment(experiment)["mean_class_accuracy"] >= 0.88
+    experiment = experiment_of(*overrides)
+    assert run_experiment(experiment, {})["mean_class_accuracy"] >= 0.88
     clips = experiment.dataset.clips
     order = np.random.default_rng(0).permutation(len(clips))
     shuffled = tuple(replace(c, labels=clips[i].labels) for c, i in zip(clips, order, strict=True))
     experiment = replace(experiment, dataset=replace(experiment.dataset, clips=shuffled))
-    assert run_experiment(experiment)["accuracy"] < 0.2
+    assert run_experiment(experiment, {})["accuracy"] < 0.2

@@ -6,13 +6,11 @@ import sys
 
 import numpy as np
 import pytest
+from configured import extraction_of, method_of
 from sgsh_scenes import lawn
 
-from stbench.cli.config import build_method, compose
-from stbench.core.footage import Footage
-from stbench.descriptors.brox import Brox
-from stbench.descriptors.flow import Dis
-from stbench.experiment.features import described
+from stbench.flow.brox import Brox
+from stbench.flow.dis import Dis
 from stbench.video import write_video
 
 WALK = np.array([lawn((10, 5 + 3 * t), (60, 80))[0] for t in range(10)])
@@ -27,12 +25,8 @@ AWKWARD = {
 }
 
 
-def method(*overrides):
-    return build_method(compose(overrides))
-
-
 def test_sh_is_sgsh_without_guidance():
-    sgsh, sh = method("method=sgsh"), method("method=sh")
+    sgsh, sh = method_of("method=sgsh"), method_of("method=sh")
     assert sh.guidance is None is not sgsh.guidance
     assert sh.channels == sgsh.channels
     sizes = [(channel.descriptor.size, channel.encoder.sizes) for channel in sh.channels]
@@ -41,7 +35,7 @@ def test_sh_is_sgsh_without_guidance():
 
 
 def test_the_flow_and_the_local_vocabulary_can_be_chosen():
-    local, whole = method("method=sgsh", "flow=dis", "vocabulary.sizes=[20,30]").channels
+    local, whole = method_of("method=sgsh", "flow=dis", "vocabulary.sizes=[20,30]").channels
     assert (local.encoder.sizes, whole.encoder.sizes) == ((20, 30), (2000,))
     assert isinstance(whole.descriptor.flow, Dis)
 
@@ -49,12 +43,11 @@ def test_the_flow_and_the_local_vocabulary_can_be_chosen():
 @pytest.mark.parametrize("flow", ["brox", "dis"])
 @pytest.mark.parametrize("name", AWKWARD)
 def test_awkward_clips_give_finite_features(name, flow):
-    sgsh, frames = method("method=sgsh", f"flow={flow}"), AWKWARD[name]
-    guide = sgsh.guidance(frames)
-    footage = Footage(np.ascontiguousarray(frames[..., 2]), guide.masks, guide.kept)
-    requests = [(channel.detector(footage), channel.descriptor) for channel in sgsh.channels]
-    parts = [vectors for _, _, vectors in described(footage, requests)]
-    assert len(requests[1][0]) == guide.kept[:-1].sum()
+    sgsh, frames = method_of("method=sgsh", f"flow={flow}"), AWKWARD[name]
+    extraction = extraction_of(np.ascontiguousarray(frames[..., 2]), frames, sgsh.guidance)
+    requests = [(extraction.points(c.detector), c.descriptor) for c in sgsh.channels]
+    parts = [vectors for _, _, vectors in extraction.vectors(requests)]
+    assert len(requests[1][0]) == extraction.guide.kept[:-1].sum()
     assert sum(map(len, parts)) == sum(len(points) for points, _ in requests)
     assert all(np.isfinite(vectors).all() for vectors in parts)
 

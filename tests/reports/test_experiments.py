@@ -1,10 +1,10 @@
 from itertools import product
 
 import pytest
+from configured import method_of
 from omegaconf import OmegaConf
 
-from stbench.cli.config import build_method, compose
-from stbench.composition import CONF, options
+from stbench.config.choices import CONF, options
 
 
 @pytest.mark.parametrize("experiment", options("experiment"))
@@ -13,5 +13,5 @@ def test_every_swept_choice_builds_a_method_of_its_own(experiment):
     assert set(swept.pop("dataset").split(",")) <= set(options("dataset"))
     choices = [[f"{key}={value}" for value in values.split(",")] for key, values in swept.items()]
     jobs = list(product(*choices))
-    methods = {build_method(compose([f"experiment={experiment}", *job])) for job in jobs}
+    methods = {method_of(f"experiment={experiment}", *job) for job in jobs}
     assert len(methods) == len(jobs)

@@ -4,12 +4,12 @@ import numpy as np
 from records import HOSTILE, make_record
 from sklearn.metrics import confusion_matrix
 
-from stbench.reports.run import Run
+from stbench.evaluation.run import Run
 from stbench.reports.run_files import run_table, write_run_files
 
 
 def predictions(record, folder):
-    write_run_files(record, folder)
+    write_run_files(Run(record, folder))
     with open(folder / "predictions.csv", newline="", encoding="utf-8") as file:
         return list(csv.DictReader(file))
 
@@ -23,11 +23,11 @@ def test_predictions_have_a_row_for_each_clip_and_size(tmp_path):
         {"clip": "01/0.avi", "group": "person0", "fold": "0", "size": "5", "label": "01"}
         | {"predicted": "NA", "score": "-1", "data": "real"}
     ]
-    assert (tmp_path / "table.md").read_text() == run_table(record)
+    assert (tmp_path / "table.md").read_text() == run_table(Run(record))
 
 
 def test_every_file_says_synthetic_and_partial(tmp_path):
-    write_run_files(make_record(classes=HOSTILE, partial=True, synthetic=True), tmp_path)
+    write_run_files(Run(make_record(classes=HOSTILE, partial=True, synthetic=True), tmp_path))
     for name in ("predictions.csv", "table.md", "report.html"):
         text = (tmp_path / name).read_text("utf-8").lower()
         assert "synthetic" in text and "partial" in text
@@ -37,7 +37,7 @@ def test_the_table_has_the_mean_the_spread_and_the_flagged_clips():
     record = make_record({500: range(9), 600: []}, sizes=(500, 600))
     record["flagged"]["decoded_in_part"] = list("abcdefg")
     record["dataset"]["notes"] = ["One clip is absent."]
-    table = run_table(record)
+    table = run_table(Run(record))
     assert "| 87.5 (" in table and "sd 17.7" in table
     assert "7 clips decoded only in part: a, b, c, d, e and 2 more" in table
     assert "One clip is absent." in table
@@ -53,6 +53,6 @@ def test_the_confusion_matrix_is_that_of_scikit_learn():
 def test_a_class_with_no_test_clip_is_not_scored(tmp_path):
     record = make_record([0])
     record["dataset"]["classes"].append("unseen")
-    write_run_files(record, tmp_path)
-    assert "| 97.2 (" in run_table(record)
+    write_run_files(Run(record, tmp_path))
+    assert "| 97.2 (" in run_table(Run(record))
     assert "not tested" in (tmp_path / "report.html").read_text("utf-8")

@@ -5,8 +5,8 @@ import pytest
 from records import HOSTILE, make_record, store
 
 from stbench.errors import StbenchError
+from stbench.evaluation.run import Run, find_runs, numbered
 from stbench.reports.overview import all_tables
-from stbench.reports.run import Run, find_runs, numbered
 from stbench.reports.table import FORMATS
 
 POOR = [i for i in range(36) if i % 4]

@@ -1,0 +1,1 @@
+"""All that touches Hydra: composing settings, building parts, and launching jobs."""

@@ -1,0 +1,95 @@
+"""From settings to the objects that the runner takes."""
+
+from functools import partial
+from inspect import signature
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+from stbench.config.choices import options
+from stbench.config.composing import compose
+from stbench.core.checks import check_choice, check_integer
+from stbench.datasets.clips import Dataset
+from stbench.errors import StbenchError
+from stbench.exchange.matching import match_sections
+from stbench.execution.workers import Parallelism
+from stbench.experiment.stages import Experiment
+from stbench.pipeline.method import Method
+from stbench.video import Resampling
+
+Settings = dict[str, Any]
+
+_RESAMPLING_KEYS = ("scale", "height", "fps")
+
+
+def build(node: Any) -> Any:
+    """Call each `_target_` in the node with the values beside it, as Hydra's instantiate does."""
+    if isinstance(node, list):
+        return list(map(build, node))
+    if not isinstance(node, dict):
+        return node
+    values = {
+        key: build(value) for key, value in node.items() if key not in ("_target_", "_partial_")
+    }
+    if "_target_" not in node:
+        return values
+    try:
+        target = resolve_name(node["_target_"])
+        (signature(target).bind_partial if node.get("_partial_") else signature(target).bind)(
+            **values
+        )
+    except (ImportError, AttributeError, TypeError, ValueError) as error:
+        raise StbenchError(f"cannot use {node['_target_']}: {error}") from error
+    return partial(target, **values) if node.get("_partial_") else target(**values)
+
+
+def default_part(group: str, name: str) -> Any:
+    check_choice(group, name, options(group))
+    return build(compose([f"{group}={name}"]).settings[group])
+
+
+def cache_dir(settings: Settings) -> Path:
+    if not isinstance(folder := settings["cache_dir"], str) or not folder:
+        raise StbenchError(f"cache_dir must be a folder, not {folder!r}")
+    return Path(folder).absolute()
+
+
+def build_dataset(settings: Settings) -> Dataset:
+    return build({k: v for k, v in settings["dataset"].items() if k not in _RESAMPLING_KEYS})
+
+
+def build_resampling(settings: Settings) -> Resampling:
+    return Resampling(**{key: settings["dataset"][key] for key in _RESAMPLING_KEYS})
+
+
+def build_method(settings: Settings) -> Method:
+    listed = settings["method"]["channels"]
+    if not isinstance(listed, dict) or not all(isinstance(c, dict | None) for c in listed.values()):
+        raise StbenchError("each of method.channels must have a detector, descriptor and encoder")
+    channels = tuple(
+        build({"_target_": "stbench.pipeline.method.Channel", "name": name, **channel})
+        for name, channel in listed.items()
+        if channel is not None
+    )
+    return Method(build(settings.get("guidance") or None), channels, build(settings["classifier"]))
+
+
+def build_parallelism(settings: Settings) -> Parallelism:
+    parallel = settings["parallel"]
+    return Parallelism(settings["n_jobs"], parallel["backend"], parallel["address"])
+
+
+def build_experiment(settings: Settings) -> Experiment:
+    check_integer("seed", settings["seed"], 0)
+    check_integer("vocabulary.blocks", settings["vocabulary"]["blocks"])
+    features = settings["features"]
+    return Experiment(
+        method=build_method(settings),
+        resampling=build_resampling(settings),
+        parallelism=build_parallelism(settings),
+        cache_dir=cache_dir(settings),
+        blocks=settings["vocabulary"]["blocks"],
+        seed=settings["seed"],
+        imported=partial(match_sections, Path(features).absolute()) if features else None,
+        dataset=build_dataset(settings),  # last: generating the synthetic clips takes time
+    )

@@ -1,0 +1,49 @@
+"""One job: from its setup to its folder."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from stbench.config.building import build_experiment
+from stbench.config.composing import Setup
+from stbench.config.provenance import provenance, settings
+from stbench.errors import StbenchError
+from stbench.evaluation.record import RESULTS_FILE, read_record, write_record
+from stbench.evaluation.run import Run
+from stbench.experiment.runner import run_experiment
+from stbench.reports.run_files import write_run_files
+
+
+def run_job(setup: Setup, folder: Path) -> Run:
+    with _claimed(folder := folder.absolute()):
+        results = folder / RESULTS_FILE
+        earlier = read_record(results) if results.exists() else None
+        taken = StbenchError(f"{folder} holds the results of another run; choose another folder")
+        if earlier and settings(earlier["config"]) != settings(setup.settings):
+            raise taken
+        record = run_experiment(build_experiment(setup.settings), provenance(setup))
+        if earlier and (earlier["sizes"], earlier["tested"]) != (record["sizes"], record["tested"]):
+            raise taken
+        write_run_files(run := Run(record, folder))
+        write_record(record, results)  # last: it marks the run as finished
+    return run
+
+
+@contextmanager
+def _claimed(folder: Path) -> Iterator[None]:
+    """Hold the folder against other runs."""
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / ".lock", timeout=0)
+    try:
+        lock.acquire()
+    except Timeout as error:
+        raise StbenchError(f"another run is writing to {folder}; choose another folder") from error
+    try:
+        yield
+    finally:
+        lock.release()
+        Path(lock.lock_file).unlink(missing_ok=True)
+        with suppress(OSError):
+            folder.rmdir()  # only if the run failed, and left it empty

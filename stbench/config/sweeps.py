@@ -1,0 +1,61 @@
+"""A sweep: every combination of the listed values, run here or through a Hydra launcher."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+from hydra._internal.callbacks import Callbacks
+from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
+from hydra.core.hydra_config import HydraConfig
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.plugins import Plugins
+from hydra.types import HydraContext
+from omegaconf import DictConfig
+
+from stbench.config.choices import key_of, quoted
+from stbench.config.composing import Setup, config_errors, load, loader
+from stbench.config.jobs import run_job
+from stbench.errors import StbenchError
+from stbench.evaluation.run import Run
+
+
+def run_sweep(
+    overrides: Sequence[str], folders: Sequence[str | Path]
+) -> Iterator[Run | StbenchError]:
+    """Each job's result as it finishes. A failure is given, not raised, so the other jobs run."""
+    words = [quoted(override, sweeping=True) for override in overrides]
+    steering = [word for word in words if word.lstrip("+~").startswith(("hydra.", "hydra/"))]
+    sweep = load([*steering, *(w for w in words if key_of(w) == "experiment")], folders)
+    with config_errors():
+        listed = [
+            f"{key}={values}" for key, values in (sweep.config.hydra.sweeper.params or {}).items()
+        ]
+        parsed = OverridesParser.create().parse_overrides(
+            [*listed, *(w for w in words if w not in steering)]
+        )
+        (jobs,) = BasicSweeper.split_arguments(parsed, None)
+        top = Path(sweep.config.hydra.sweep.dir).absolute()
+        setups = [load([*steering, *job], folders) for job in jobs]
+        places = []
+        for number, setup in enumerate(setups):
+            setup.config.hydra.job.num = number
+            places.append(top / str(setup.config.hydra.sweep.subdir))
+        if sweep.choices["hydra/launcher"] != "basic":
+            task = partial(_launched, sweep.folders, places)
+            context = HydraContext(loader(sweep.folders), Callbacks(sweep.config))
+            launcher = Plugins.instance().instantiate_launcher(context, task, sweep.config)
+            yield from (done.return_value for done in launcher.launch(jobs, 0))
+            return
+    yield from map(_attempt, range(len(jobs)), setups, places)
+
+
+def _launched(folders: Sequence[Path], places: Sequence[Path], _: DictConfig) -> Run | StbenchError:
+    number, words = HydraConfig.get().job.num, list(HydraConfig.get().overrides.task)
+    return _attempt(number, load(words, folders), places[number])
+
+
+def _attempt(number: int, setup: Setup, folder: Path) -> Run | StbenchError:
+    try:
+        return run_job(setup, folder)
+    except StbenchError as error:
+        return StbenchError(f"job {number} ({' '.join(setup.overrides)}): {error}")

@@ -1,0 +1,105 @@
+"""An experiment, and its stages up to the signatures, on a cache and a pool of workers."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from stbench.datasets.clips import Dataset
+from stbench.errors import StbenchError
+from stbench.evaluation.protocol import VocabularyBlock, without_leaks
+from stbench.execution.cache import Cache, LostEntry
+from stbench.execution.keys import content_digest, make_key
+from stbench.execution.workers import Parallelism, Workers, in_threads
+from stbench.experiment.extraction import Extracted, extract_features
+from stbench.experiment.imported import FeatureFinder, import_features
+from stbench.experiment.signatures import Signatures, encode_clips
+from stbench.experiment.vocabularies import Vocabularies, learn_vocabularies
+from stbench.pipeline.method import Method
+from stbench.video import Resampling
+
+T = TypeVar("T")
+
+_ATTEMPTS = 5
+
+
+@dataclass(frozen=True)
+class Experiment:
+    dataset: Dataset
+    resampling: Resampling
+    method: Method
+    blocks: int
+    seed: int
+    cache_dir: Path
+    parallelism: Parallelism
+    imported: FeatureFinder | None = None  # another program's features, in place of the method's
+
+    def __post_init__(self) -> None:
+        channels = self.method.channels
+        if self.imported and (self.method.guidance or len(channels) > 1 or channels[0].mirrored):
+            raise StbenchError(
+                "features= needs a method of one channel and no guidance: method=bow"
+            )
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """By clip, the features; by vocabulary block and then channel, the rest."""
+
+    clips: list[Extracted]
+    vocabularies: list[list[Vocabularies]]
+    signatures: list[list[Signatures]]
+
+
+class Stages:
+    def __init__(self, experiment: Experiment, cache: Cache, workers: Workers) -> None:
+        self.experiment, self.cache, self.workers = experiment, cache, workers
+        self.seconds: dict[str, float] = {}
+        with self.timed("read"):
+            clips = experiment.dataset.clips
+            paths = list(dict.fromkeys(clip.path for clip in clips))
+            self._digests = dict(zip(paths, in_threads(content_digest, paths), strict=True))
+            # A key for each clip's pixels as they are on disk, whatever its name and labels.
+            self.identities = [make_key(self._digests[clip.path], clip.frames) for clip in clips]
+            self.dataset = without_leaks(experiment.dataset, self.identities)
+
+    @contextmanager
+    def timed(self, stage: str) -> Iterator[None]:
+        started = time.perf_counter()
+        yield
+        self.seconds[stage] = time.perf_counter() - started
+
+    def _extract(self) -> list[Extracted]:
+        experiment, clips, means = self.experiment, self.dataset.clips, (self.cache, self.workers)
+        if experiment.imported:
+            stored = experiment.imported(clips, self._digests)
+            return import_features(clips, self.identities, stored, *means)
+        return extract_features(
+            clips, self.identities, experiment.resampling, experiment.method, *means
+        )
+
+    def encode(self, blocks: Sequence[VocabularyBlock]) -> Encoded:
+        channels, seed = self.experiment.method.channels, self.experiment.seed
+        with self.timed("features"):
+            clips = self._extract()
+        with self.timed("vocabulary"):
+            trainings = [[clips[index] for index in block.training] for block in blocks]
+            learned = learn_vocabularies(channels, trainings, seed, self.cache, self.workers)
+        with self.timed("encode"):
+            return Encoded(clips, learned, encode_clips(clips, learned, self.cache, self.workers))
+
+
+def with_stages(experiment: Experiment, work: Callable[[Stages], T]) -> T:
+    """Do the work; start over, which costs little, if a cache entry turns out lost or damaged."""
+    with Workers(experiment.parallelism) as workers:
+        for attempt in range(_ATTEMPTS):
+            try:
+                cache = Cache(experiment.cache_dir, suspicious=attempt > 0)
+                return work(Stages(experiment, cache, workers))
+            except LostEntry as error:
+                reason = error
+    raise StbenchError(
+        f"the cache keeps losing what is written to it; try another cache_dir ({reason})"
+    )

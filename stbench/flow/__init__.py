@@ -1,0 +1,1 @@
+"""Frames to optical flow and tracks."""

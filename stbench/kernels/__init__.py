@@ -1,0 +1,1 @@
+"""Compilation, vectors and filters."""

@@ -1,0 +1,1 @@
+"""A method, the one path from a video to its features, models and prediction."""

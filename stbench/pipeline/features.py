@@ -1,0 +1,108 @@
+"""The one path from a video to its features: open, guide, detect, describe."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from stbench.core.footage import Footage, Frames
+from stbench.core.parts import Arrays, Descriptor, Detector, Features, Matrix
+from stbench.core.points import Points, shifted
+from stbench.guidance.guide import Guide
+from stbench.pipeline.method import Channel
+
+F = TypeVar("F", bound=Frames)
+
+_BATCH_VALUES = 12_000_000
+
+
+class Extraction(Generic[F]):
+    """One video on its way. Each step is taken once, when it is first needed.
+
+    `open_frames(colour)` gives the frames. `seconds` has the time of each stage and part.
+    """
+
+    def __init__(
+        self, open_frames: Callable[[bool], F], guidance: Callable[[Frames], Guide] | None = None
+    ) -> None:
+        self._open, self._guidance = open_frames, guidance
+        self._points: dict[Detector, Points] = {}
+        self.seconds: dict[tuple[str, Hashable], float] = Counter()  # type: ignore[assignment]
+
+    @contextmanager
+    def _timed(self, stage: str, part: Hashable) -> Iterator[None]:
+        started = time.thread_time()
+        yield
+        self.seconds[stage, part] += time.thread_time() - started
+
+    def step(self, stage: str, part: Hashable, compute: Callable[[], Arrays]) -> Arrays:
+        """A step whose result a subclass may keep in a cache."""
+        with self._timed(stage, part):
+            return compute()
+
+    @cached_property
+    def video(self) -> F:
+        with self._timed("decode", None):
+            return self._open(False)
+
+    @cached_property
+    def guide(self) -> Guide | None:
+        if (guidance := self._guidance) is None:
+            return None
+        found = self.step("guidance", None, lambda: guidance(self._open(True)).to_arrays())
+        return Guide.from_arrays(found)
+
+    @cached_property
+    def footage(self) -> Footage:
+        video, guide = self.video, self.guide
+        return Footage(video, guide.masks, guide.kept) if guide else Footage(video)
+
+    def points(self, detector: Detector) -> Points:
+        if detector not in self._points:
+            footage = self.footage
+            found = self.step("detect", detector, lambda: {"points": detector(footage)})
+            self._points[detector] = found["points"]
+        return self._points[detector]
+
+    def vectors(
+        self, requests: Sequence[tuple[Points, Descriptor]]
+    ) -> Iterator[tuple[int, Points, Matrix]]:
+        """(request's index, points, vectors) in batches. Points must be sorted by frame."""
+        reaches = [d.reach(float(points["tau"].max())) for points, d in requests if len(points)]
+        if not reaches:
+            return
+        frames = [np.ascontiguousarray(points["t"]) for points, _ in requests]
+        voxels = min(descriptor.stretch_voxels for _, descriptor in requests)
+        for stretch, core in self.footage.stretches(max(reaches), voxels):
+            ends = np.array([core.start, core.stop], np.int32) + stretch.start
+            for index, (points, descriptor) in enumerate(requests):
+                first, last = np.searchsorted(frames[index], ends)
+                step = max(_BATCH_VALUES // descriptor.size, 1)
+                for start in range(first, last, step):
+                    batch = points[start : min(start + step, last)]
+                    with self._timed("describe", descriptor):
+                        vectors = descriptor(stretch, shifted(batch, -stretch.start))
+                    yield index, batch, vectors
+
+    def features(self, channels: Sequence[Channel]) -> Iterator[tuple[int, Features]]:
+        """(channel's index, features) in batches, as they are stored."""
+        requests = [(self.points(channel.detector), channel.descriptor) for channel in channels]
+        for index, points, vectors in self.vectors(requests):
+            positions = relative_positions(points, self.footage.shape)
+            yield index, (positions, _compact(vectors, channels[index].descriptor.byte_scale))
+
+
+def relative_positions(points: Points, shape: tuple[int, ...]) -> Matrix:
+    centres = np.stack([points["t"], points["y"], points["x"]], 1) + 0.5
+    return (centres / shape).astype(np.float32)
+
+
+def _compact(vectors: Matrix, byte_scale: float | None) -> Any:
+    if byte_scale is None:
+        return vectors.astype(np.float16)
+    scaled = vectors * np.float32(byte_scale)
+    return np.rint(scaled.clip(0, 255, out=scaled), out=scaled).astype(np.uint8)

@@ -1,0 +1,72 @@
+"""A trained method as one file of arrays and JSON. Loading unpickles nothing."""
+
+from collections.abc import Collection
+from pathlib import Path
+from pkgutil import resolve_name
+
+import numpy as np
+
+from stbench.classifiers.libsvm import NEVER
+from stbench.classifiers.ridge import Ridge
+from stbench.core.archive import Archive, read_archive, write_archive
+from stbench.core.parts import Arrays
+from stbench.errors import StbenchError
+from stbench.pipeline.method import Method
+from stbench.pipeline.model import TrainedMethod
+from stbench.pipeline.stored_parts import from_json, to_json
+
+FORMAT_VERSION = 2
+
+
+def write_model(model: TrainedMethod, path: Path) -> None:
+    with write_archive(path) as archive:
+        archive.add_header(
+            {
+                "format_version": FORMAT_VERSION,
+                "method": to_json(model.method),
+                "resampling": to_json(model.resampling),
+                "classes": model.classes,
+                "trained_on": model.trained_on,
+            }
+        )
+        archive.add(model.fitted, "classifier/")
+        for number, vocabulary in enumerate(model.vocabularies):
+            archive.add(vocabulary, f"codebook/{number}/")
+
+
+def read_model(path: Path, functions: Collection[str] = ()) -> TrainedMethod:
+    """`functions` names the outside code, as module.function, that the caller trusts."""
+    try:
+        allowed = {name: resolve_name(name) for name in functions}
+    except (ImportError, AttributeError, ValueError) as error:
+        raise StbenchError(f"cannot import --function: {error}") from error
+    try:
+        with read_archive(path) as archive:
+            header = archive.header()
+            if (version := header["format_version"]) not in range(1, FORMAT_VERSION + 1):
+                raise StbenchError(f"it has format version {version!r}. Upgrade stbench")
+            method = from_json(header["method"], allowed)
+            return TrainedMethod(
+                method,
+                from_json(header["resampling"], {}),
+                tuple(header["classes"]),
+                [archive.arrays(f"codebook/{number}/") for number in range(len(method.channels))],
+                archive.arrays("classifier/") if version > 1 else _classifier_1(archive, method),
+                header["trained_on"],
+            )
+    except (StbenchError, FileNotFoundError, PermissionError) as error:
+        reason = getattr(error, "strerror", error)
+        raise StbenchError(f"cannot load the model {path}: {reason}") from error
+    except Exception as error:  # damaged bytes fail in a dozen ways inside zipfile and numpy
+        raise StbenchError(f"{path} is damaged, or not a stbench model ({error!r})") from error
+
+
+def _classifier_1(archive: Archive, method: Method) -> Arrays:
+    """Version 1 kept every classifier as weights on the signatures of some training clips."""
+    old = archive.arrays("machine/")
+    support = [archive.array(f"support/{number}") for number in range(len(method.channels))]
+    if not isinstance(method.classifier, Ridge):
+        return old | {f"channel{number}": own for number, own in enumerate(support)}
+    spread = np.eye(len(old["known"]))[old["known"]]
+    intercepts = np.where(old["known"], old["intercepts"] @ spread, NEVER)
+    return {"weights": np.hstack(support).T @ old["weights"] @ spread, "intercepts": intercepts}
