@@ -184,7 +184,7 @@ class SvmClassifier(ClassifierMixin, BaseEstimator):
     def decision_function(self, X: ArrayLike) -> NDArray[np.float64]:
         check_is_fitted(self)
         signatures = validate_data(self, X, dtype=np.float32, reset=False)
-        scores = self.svm_.scores(self.fitted_, [signatures])
+        scores = self.svm_.scores(self.fitted_, [signatures]).values
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:

@@ -99,10 +99,10 @@ def repeatability(
             + " (PARTIAL data)" * dataset.partial
         )
     for clip in drawn:
-        check_readable(clip.path, clip.frames)
+        check_readable(clip.path, clip.span)
     trials: list[Trial] = []
     for clip in tqdm(drawn, "clips", leave=False, disable=None):
-        video = open_video(clip.path, build_resampling(settings), clip.frames)
+        video = open_video(clip.path, build_resampling(settings), clip.span)
         trials += measure(clip.name, video, detectors, CHANGES)
     return RepeatabilityRecord(
         format_version=FORMAT_VERSION,

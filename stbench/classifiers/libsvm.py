@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from stbench.core.parts import Arrays
-
-NEVER = -1e6  # the score of a class that training lacks
+from stbench.core.checks import check_arrays
+from stbench.core.parts import NEVER, Arrays, Scores
+from stbench.errors import StbenchError
 
 
 def vote_scores(votes: NDArray[Any], margins: NDArray[Any]) -> NDArray[Any]:
@@ -51,18 +51,19 @@ def fit_svm(gram: NDArray[Any], truth: NDArray[np.bool_], cost: float, pairwise:
     }
 
 
-def svm_scores(fitted: Arrays, to_support: NDArray[Any]) -> NDArray[np.float64]:
-    """(clips, classes), from the kernel between the clips and the support clips."""
+def svm_scores(fitted: Arrays, to_support: NDArray[Any]) -> Scores:
+    """From the kernel between the clips and the support clips."""
     known, weights, intercepts = fitted["known"], fitted["weights"], fitted["intercepts"]
     scores = np.full((len(to_support), len(known)), NEVER)
     if "class_ends" not in fitted:
         scores[:, known] = to_support @ weights + intercepts
-        return scores
+        return Scores(scores, scores)
     # LibSVM keeps, for each support clip, its weight against each of the other classes.
     ends = fitted["class_ends"][:-1]
     pulls = list(map(np.matmul, np.split(to_support, ends, 1), np.split(weights, ends)))
     count = len(pulls)
     votes, margins = np.zeros((2, len(to_support), count))
+    least = np.full(votes.shape, np.inf)  # a class is as sure as its closest contest
     for first, offsets in enumerate(np.split(intercepts, np.arange(count - 1, 1, -1).cumsum())):
         others = np.stack([pull[:, first] for pull in pulls[first + 1 :]], 1)
         decisions = pulls[first][:, first:] + others + offsets
@@ -70,5 +71,23 @@ def svm_scores(fitted: Arrays, to_support: NDArray[Any]) -> NDArray[np.float64]:
         votes[:, first + 1 :] += decisions < 0
         margins[:, first] += decisions.sum(1)
         margins[:, first + 1 :] -= decisions
-    scores[:, known] = vote_scores(votes, margins)
-    return scores
+        least[:, first] = np.minimum(least[:, first], decisions.min(1))
+        least[:, first + 1 :] = np.minimum(least[:, first + 1 :], -decisions)
+    closest = scores.copy()
+    scores[:, known], closest[:, known] = vote_scores(votes, margins), least
+    return Scores(scores, closest)
+
+
+def check_svm(fitted: Arrays, classes: int, pairwise: bool) -> int:
+    """Gives the number of support clips."""
+    check_arrays(fitted, "b", known=(classes,))
+    known, support = int(fitted["known"].sum()), np.size(fitted.get("support", ()))
+    check_arrays(fitted, "i", support=(support,))
+    if not pairwise:
+        check_arrays(fitted, weights=(support, known), intercepts=(known,))
+        return support
+    check_arrays(fitted, weights=(support, known - 1), intercepts=(known * (known - 1) // 2,))
+    check_arrays(fitted, "i", class_ends=(known,))
+    if (np.diff(fitted["class_ends"], prepend=0) < 0).any() or fitted["class_ends"][-1] != support:
+        raise StbenchError("its support clips do not add up to those of its classes")
+    return support

@@ -7,9 +7,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stbench.classifiers.comparisons import dot_products
-from stbench.classifiers.libsvm import NEVER
-from stbench.core.checks import check_number
-from stbench.core.parts import Arrays, Classifier, Floats, Matrix, Scored, Split, Targets
+from stbench.core.checks import check_arrays, check_number
+from stbench.core.parts import (
+    NEVER,
+    Arrays,
+    Classifier,
+    Floats,
+    Matrix,
+    Scored,
+    Scores,
+    Split,
+    Targets,
+)
 
 
 @dataclass(frozen=True)
@@ -31,8 +40,12 @@ class Ridge(Classifier):
         duals, intercepts = self._solve(dot_products(joined, joined), targets.truth)
         return {"weights": joined.T @ duals, "intercepts": intercepts}
 
-    def scores(self, fitted: Arrays, signatures: Sequence[Matrix]) -> Floats:
-        return np.hstack(signatures, dtype=float) @ fitted["weights"] + fitted["intercepts"]
+    def check(self, fitted: Arrays, lengths: Sequence[int], classes: int) -> None:
+        check_arrays(fitted, weights=(sum(lengths), classes), intercepts=(classes,))
+
+    def scores(self, fitted: Arrays, signatures: Sequence[Matrix]) -> Scores:
+        values = np.hstack(signatures, dtype=float) @ fitted["weights"] + fitted["intercepts"]
+        return Scores(values, values)
 
     def score_splits(
         self, signatures: Sequence[Matrix], targets: Targets, splits: Sequence[Split]
@@ -42,7 +55,8 @@ class Ridge(Classifier):
         for training, test in splits:
             own = gram[np.ix_(training, training)]
             duals, intercepts = self._solve(own, targets.truth[training])
-            yield gram[np.ix_(test, training)] @ duals + intercepts, self.parameters({})
+            values = gram[np.ix_(test, training)] @ duals + intercepts
+            yield Scores(values, values), self.parameters({})
 
     def _solve(self, products: Matrix, truth: NDArray[np.bool_]) -> tuple[Floats, Floats]:
         from scipy.linalg import solve  # slow to import, and scoring needs none of it

@@ -10,25 +10,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from stbench.classifiers.libsvm import NEVER, vote_scores
+from stbench.classifiers.libsvm import vote_scores
+from stbench.core.parts import NEVER
 from stbench.kernels import simd
 from stbench.kernels.compiled import helper, kernel
 from stbench.kernels.simd import LANES
 
 _TOLERANCE = 1e-3
 _BARRED = np.float32(1e30)
-
-
-def deal_folds(
-    truth: NDArray[np.bool_], groups: NDArray[np.intp], count: int, seed: int
-) -> NDArray[np.intp]:
-    """Each clip's fold. Groups stay whole, and are dealt class by class."""
-    if (groups == groups[0]).all():
-        groups = np.arange(len(groups))
-    _, first, number = np.unique(groups, return_index=True, return_inverse=True)
-    shuffled = np.argsort(first)[np.random.default_rng(seed).permutation(len(first))]
-    order = shuffled[np.argsort(truth[first[shuffled]].argmax(1), kind="stable")]
-    return (np.argsort(order) % count)[number]
 
 
 def held_out_scores(

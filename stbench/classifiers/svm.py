@@ -14,10 +14,12 @@ from stbench.classifiers.comparisons import (
     dot_products,
     squared_distances,
 )
-from stbench.classifiers.libsvm import fit_svm, svm_scores
-from stbench.classifiers.search import deal_folds, held_out_scores
-from stbench.core.checks import check_integer, checked_list
-from stbench.core.parts import Arrays, Classifier, Floats, Scored, Split, Targets
+from stbench.classifiers.libsvm import check_svm, fit_svm, svm_scores
+from stbench.classifiers.search import held_out_scores
+from stbench.core.checks import check_arrays, check_integer, checked_list
+from stbench.core.folds import deal_folds
+from stbench.core.parts import Arrays, Classifier, Scored, Scores, Split, Targets
+from stbench.errors import StbenchError
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,17 @@ class Svm(Classifier):
         fitted = self._search(self.compare(signatures, signatures), targets)
         return fitted | {f"channel{i}": s[fitted["support"]] for i, s in enumerate(signatures)}
 
-    def scores(self, fitted: Arrays, signatures: Sequence[Matrix]) -> Floats:
+    def check(self, fitted: Arrays, lengths: Sequence[int], classes: int) -> None:
+        support = check_svm(fitted, classes, "class_ends" in fitted)
+        shapes = {f"channel{i}": (support, length) for i, length in enumerate(lengths)}
+        check_arrays(fitted, "fi", cost=(), factors=(self.measures(len(lengths)),), **shapes)
+        if (fitted["factors"] <= 0).any():
+            raise StbenchError("its kernel's factors must be above 0")
+
+    def measures(self, channels: int) -> int:
+        return 1
+
+    def scores(self, fitted: Arrays, signatures: Sequence[Matrix]) -> Scores:
         support = [fitted[f"channel{i}"] for i in range(len(signatures))]
         return self._decide(fitted, self.compare(signatures, support))
 
@@ -87,7 +99,7 @@ class Svm(Classifier):
         fitted = fit_svm(self._kernel(comparisons, factors), truth, cost, pairwise)
         return fitted | {"factors": factors, "cost": np.array(cost)}
 
-    def _decide(self, fitted: Arrays, to_support: Matrix) -> Floats:
+    def _decide(self, fitted: Arrays, to_support: Matrix) -> Scores:
         return svm_scores(fitted, self._kernel(to_support, fitted["factors"]))
 
     def parameters(self, fitted: Arrays) -> dict[str, float]:
@@ -136,6 +148,9 @@ class RbfSvm(_ExponentialSvm):
 @dataclass(frozen=True)
 class ChiSquaredSvm(_ExponentialSvm):
     """Chi-squared distances, each channel's divided by its mean (Laptev et al. 2008)."""
+
+    def measures(self, channels: int) -> int:
+        return channels
 
     def compare(self, a: Sequence[Matrix], b: Sequence[Matrix]) -> Matrix:
         return np.stack(list(map(chi_squared_distances, a, b)))

@@ -5,7 +5,9 @@ import sys
 from argparse import ArgumentParser, RawDescriptionHelpFormatter
 from collections.abc import Sequence
 from importlib import import_module
+from io import TextIOWrapper
 
+from stbench.core.wording import suggestion
 from stbench.errors import StbenchError
 
 COMMANDS = {
@@ -38,6 +40,9 @@ def _choose_command(arguments: Sequence[str]) -> str:
     if arguments[:1] == ["--version"]:
         print("stbench", import_module("importlib.metadata").version("stbench"))
         parser.exit()
+    for typed in arguments[:1]:
+        if typed not in COMMANDS and (hint := suggestion(typed, COMMANDS)):
+            parser.error(f"there is no command {typed}.{hint}")
     return parser.parse_args(arguments[:1] or ["--help"]).command
 
 
@@ -57,6 +62,9 @@ def _dispatch(arguments: list[str]) -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         _dispatch(list(sys.argv[1:] if arguments is None else arguments))
     except BrokenPipeError:  # as in `stbench tables outputs | head`

@@ -1,4 +1,4 @@
-"""Label videos with a model from `stbench train`. Prints CSV: path,label,score.
+"""Label videos with a model from `stbench train`. Prints CSV: path,label,score,probability,note.
 
 examples:
   stbench predict actions.model a.mp4 b.mp4
@@ -8,7 +8,6 @@ examples:
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
-from typing import Any
 
 from stbench.cli.arguments import add_config_dir
 from stbench.core.checks import check_integer
@@ -18,7 +17,9 @@ from stbench.errors import StbenchError
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("model", type=Path, metavar="MODEL")
-    parser.add_argument("videos", nargs="+", metavar="VIDEO", help="a file or a folder of frames")
+    parser.add_argument(
+        "videos", nargs="+", metavar="VIDEO", help="a file, or a folder of videos or frames"
+    )
     parser.add_argument("--window", type=int, metavar="FRAMES", help="label each window this long")
     parser.add_argument("--step", type=int, metavar="FRAMES", help="between windows' starts")
     parser.add_argument("--n-jobs", type=int, metavar="N", help="workers; all cores by default")
@@ -37,6 +38,7 @@ def main(arguments: Namespace) -> None:
     from stbench.experiment.labelling import label_videos
     from stbench.pipeline.model_file import read_model
     from stbench.reports.text import csv_text
+    from stbench.video.listing import videos_in
 
     for name in ("window", "step"):
         if getattr(arguments, name) is not None:
@@ -47,11 +49,21 @@ def main(arguments: Namespace) -> None:
     model = read_model(arguments.model, arguments.function)
     if model.trained_on["synthetic"]:
         print("stbench: note: the model was trained on synthetic clips", file=sys.stderr)
-    paths, parallelism = list(map(Path, arguments.videos)), Parallelism(arguments.n_jobs)
-    results = label_videos(model, paths, arguments.window, arguments.step, parallelism)
-    rows: list[Any] = [("path", "label", "score", "start", "end")]
-    for video, (predictions, decoded_in_part) in zip(arguments.videos, results, strict=True):
-        if decoded_in_part:
-            print(f"stbench: note: {video} decodes only in part", file=sys.stderr)
-        rows += [(video, p.label, f"{p.score:.6f}", p.start, p.end) for p in predictions]
-    sys.stdout.write(csv_text(row if arguments.window else row[:3] for row in rows))
+    names, failures = videos_in(arguments.videos), 0
+    results = label_videos(model, list(map(Path, names)), Parallelism(arguments.n_jobs))
+    print(csv_text([("path", "label", "score", "probability", "note")]), end="", flush=True)
+    for name, result in zip(names, results, strict=True):
+        if isinstance(result, StbenchError):
+            failures += 1
+            print(f"stbench: {result}", file=sys.stderr)
+            row = [name, None, None, None, str(result)]
+        else:
+            figures = _decimals(result.score, 6), _decimals(result.probability, 3)
+            row = [name, result.label, *figures, result.note]
+        print(csv_text([row]), end="", flush=True)
+    if failures:
+        raise StbenchError(f"{failures} of the {len(names)} videos could not be read")
+
+
+def _decimals(value: float | None, places: int) -> str:
+    return "" if value is None else f"{value:.{places}f}"

@@ -8,18 +8,18 @@ from typing import Any
 
 from stbench.config.choices import options
 from stbench.config.composing import compose
-from stbench.core.checks import check_choice, check_integer
+from stbench.core.checks import check_choice, check_integer, check_number
 from stbench.datasets.clips import Dataset
 from stbench.errors import StbenchError
 from stbench.exchange.matching import match_sections
 from stbench.execution.workers import Parallelism
 from stbench.experiment.stages import Experiment
 from stbench.pipeline.method import Method
-from stbench.video import Resampling
+from stbench.video.resampling import MAX_SIDE, Format, Resampling
 
 Settings = dict[str, Any]
 
-_RESAMPLING_KEYS = ("scale", "height", "fps")
+_RESAMPLING_KEYS = ("scale", "height", "side", "fps")
 
 
 def build(node: Any) -> Any:
@@ -55,11 +55,21 @@ def cache_dir(settings: Settings) -> Path:
 
 
 def build_dataset(settings: Settings) -> Dataset:
-    return build({k: v for k, v in settings["dataset"].items() if k not in _RESAMPLING_KEYS})
+    own = settings["dataset"].keys() - {*_RESAMPLING_KEYS, "max_side", "max_fps"}
+    return build({key: settings["dataset"][key] for key in own})
 
 
 def build_resampling(settings: Settings) -> Resampling:
-    return Resampling(**{key: settings["dataset"][key] for key in _RESAMPLING_KEYS})
+    given = {key: settings["dataset"].get(key) for key in _RESAMPLING_KEYS}
+    return Resampling(**{key: value for key, value in given.items() if value is not None})
+
+
+def _largest(dataset: Settings) -> Format | None:
+    if dataset.get("scale") is not None or "max_side" not in dataset:
+        return None
+    check_integer("dataset.max_side", dataset["max_side"], 16, MAX_SIDE)
+    check_number("dataset.max_fps", dataset["max_fps"], 0.1, 1000)
+    return Format(dataset["max_side"], dataset["max_fps"])
 
 
 def build_method(settings: Settings) -> Method:
@@ -91,5 +101,6 @@ def build_experiment(settings: Settings) -> Experiment:
         blocks=settings["vocabulary"]["blocks"],
         seed=settings["seed"],
         imported=partial(match_sections, Path(features).absolute()) if features else None,
+        largest=_largest(settings["dataset"]),
         dataset=build_dataset(settings),  # last: generating the synthetic clips takes time
     )

@@ -23,7 +23,8 @@ def run_job(setup: Setup, folder: Path) -> Run:
         taken = StbenchError(f"{folder} holds the results of another run; choose another folder")
         if earlier and settings(earlier["config"]) != settings(setup.settings):
             raise taken
-        record = run_experiment(build_experiment(setup.settings), provenance(setup))
+        experiment = build_experiment(setup.settings)
+        record = run_experiment(experiment, provenance(setup, experiment.method))
         if earlier and (earlier["sizes"], earlier["tested"]) != (record["sizes"], record["tested"]):
             raise taken
         write_run_files(run := Run(record, folder))

@@ -11,12 +11,13 @@ import cv2
 
 from stbench.config.composing import Setup, load
 from stbench.evaluation.record import Provenance
-from stbench.execution.keys import code_version
+from stbench.execution.keys import code_version, outside_code
+from stbench.pipeline.method import Method
 from stbench.pipeline.stored_parts import PARTS
 
 _CHANNEL_PARTS = ("detector", "descriptor", "encoding", "flow")
 _PARTS = ("method", *_CHANNEL_PARTS, "classifier", "scales", "vocabulary", "guidance")
-_LIBRARIES = ("stbench", "numpy", "numba", "scikit-learn", "joblib", "hydra-core")
+_LIBRARIES = ("stbench", "numpy", "numba", "scikit-learn", "joblib", "hydra-core", "av")
 # These say where things are and how fast they go, not what is computed.
 _INCIDENTAL = ("n_jobs", "cache_dir", "parallel", "dataset.root", "dataset.manifest")
 
@@ -62,7 +63,7 @@ def _departures(setup: Setup) -> list[str]:
     ]
 
 
-def provenance(setup: Setup) -> Provenance:
+def provenance(setup: Setup, method: Method) -> Provenance:
     words = ["-m"] * bool(setup.choices.get("experiment")) + setup.overrides
     words += [word for folder in setup.folders for word in ("-cd", str(folder))]
     versions = {name: version(name) for name in _LIBRARIES}
@@ -74,4 +75,5 @@ def provenance(setup: Setup) -> Provenance:
         command=shlex.join(["stbench", "run", *words]),
         versions=versions
         | {"opencv": cv2.__version__, "python": platform.python_version(), "code": code[:12]},
+        outside_code=outside_code(method),
     )

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
 
+import numpy as np
 from numpy.lib.format import read_array, write_array, write_array_header_1_0
 from numpy.typing import NDArray
 
@@ -42,7 +43,11 @@ class Archive:
 
     def array(self, name: str) -> NDArray[Any]:
         with self._file.open(f"{name}.npy") as member:
-            array = read_array(member, allow_pickle=False)
+            try:
+                array = read_array(member, allow_pickle=False)
+            except MemoryError:
+                np.empty(self._file.getinfo(f"{name}.npy").file_size, np.uint8)  # or is it short?
+                raise ValueError(f"{name} declares more values than it holds") from None
             member.read()  # the CRC is checked at the end
         return array
 

@@ -1,13 +1,16 @@
 """Checks that stages run on their own parameters, so that a wrong config value fails early."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from stbench.errors import StbenchError
+
+LARGEST = 1e12
 
 
 def _check_range(name: str, value: Any, kind: type, noun: str, low: float, high: float) -> None:
@@ -33,6 +36,44 @@ def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:
 def check_flag(name: str, value: Any) -> None:
     if not isinstance(value, bool):
         raise StbenchError(f"{name} must be true or false, not {value!r}")
+
+
+def check_vectors(vectors: NDArray[Any], width: int | None = None) -> None:
+    """Kernels square vectors in float32, and choose where to write by the outcome."""
+    if vectors.ndim != 2 or vectors.shape[1] != (width or vectors.shape[1] or 1):
+        raise StbenchError(
+            f"expected rows of {width or 'some'} values, not the shape {vectors.shape}"
+        )
+    if vectors.dtype != np.uint8 and not largest(vectors) <= LARGEST:
+        raise StbenchError(f"vectors must be finite, with no value over {LARGEST:g}; rescale them")
+
+
+def check_spread(vectors: NDArray[Any]) -> None:
+    """For vectors to learn from, whose squares must not vanish."""
+    check_vectors(vectors)
+    if vectors.dtype != np.uint8 and 0 < largest(vectors) < 1 / LARGEST:
+        raise StbenchError(f"the vectors' values are all under {1 / LARGEST:g}; rescale them")
+
+
+def largest(values: NDArray[Any]) -> float:
+    """The largest absolute value, or NaN."""
+    return float(np.maximum(float(values.max(initial=0)), -float(values.min(initial=0))))
+
+
+def check_arrays(
+    arrays: Mapping[str, NDArray[Any]], kinds: str = "f", **shapes: tuple[int, ...]
+) -> None:
+    """For what a model file holds: each named array must be there, finite, and of its shape."""
+    for name, shape in shapes.items():
+        if name not in arrays:
+            raise StbenchError(f"it lacks the array {name}")
+        array = arrays[name]
+        if array.shape != shape or array.dtype.kind not in kinds:
+            raise StbenchError(
+                f"its array {name} is {array.dtype} {array.shape}, and must be {shape}"
+            )
+        if not largest(array) < 1e30:
+            raise StbenchError(f"its array {name} holds NaN or values that are out of range")
 
 
 def checked_list(

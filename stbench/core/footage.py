@@ -8,6 +8,8 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from stbench.errors import StbenchError
+
 T = TypeVar("T")
 
 STRETCH_VOXELS = 16_000_000  # leaves room for a few float32 volumes of a stretch's size
@@ -42,6 +44,13 @@ class Stretch:
         if key not in self._results:
             self._results[key] = compute(self, *arguments)
         return self._results[key]
+
+    def flow(self, flow: Callable[["Stretch"], Any]) -> NDArray[np.float32]:
+        """The shared optical flow. Kernels index it by the frames' shape, so that is checked."""
+        field = self.shared(flow)
+        if np.shape(field) != (*self.frames.shape, 2) or field.dtype != np.float32:
+            raise StbenchError(f"a flow must be float32, of the shape {(*self.frames.shape, 2)}")
+        return field
 
     def forget(self) -> None:
         self._results.clear()
@@ -107,4 +116,6 @@ def as_floats(frames: NDArray[Any]) -> NDArray[np.float32]:
 
 def as_bytes(frames: NDArray[Any]) -> NDArray[np.uint8]:
     """Intensities from 0 to 255."""
-    return frames if frames.dtype == np.uint8 else np.rint(frames * 255).astype(np.uint8)
+    if frames.dtype == np.uint8:
+        return frames
+    return np.rint(frames * 255).clip(0, 255).astype(np.uint8)

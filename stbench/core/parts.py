@@ -7,7 +7,7 @@ parts, so that equal parts share work, and cache keys and model files can be wri
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,7 +36,7 @@ class Flow(Protocol):
     def __call__(self, stretch: Stretch) -> Field:
         """(t, y, x, 2): (u, v) in pixels from each frame to the next; zeros for the last.
 
-        A field depends on its two frames alone. Call it as `stretch.shared(flow)`.
+        A field depends on its two frames alone. Call it as `stretch.flow(flow)`.
         """
 
 
@@ -106,6 +106,9 @@ class Encoder(Protocol):
 
     def pooling(self, vocabularies: Sequence[Arrays]) -> Pooling: ...
 
+    def check(self, vocabulary: Arrays, words: int, width: int) -> None:
+        """Raise unless a stored vocabulary has so many words, for vectors of that width."""
+
 
 @dataclass(frozen=True, eq=False)
 class Targets:
@@ -123,8 +126,18 @@ class Targets:
 
 Split = tuple[Rows, Rows]
 """The clips that train, and those that are tested."""
-Scored = tuple[Floats, dict[str, float]]
+
+
+class Scores(NamedTuple):
+    """Both are (clips, classes). The highest value names the label; its margin says how surely."""
+
+    values: Floats
+    margins: Floats
+
+
+Scored = tuple[Scores, dict[str, float]]
 """The test clips' scores, and the parameters that gave them."""
+NEVER = -1e6  # the score of a class that training lacks
 
 
 class Classifier(ABC):
@@ -134,8 +147,11 @@ class Classifier(ABC):
     def fit(self, signatures: Sequence[Matrix], targets: Targets) -> Arrays: ...
 
     @abstractmethod
-    def scores(self, fitted: Arrays, signatures: Sequence[Matrix]) -> Floats:
-        """(clips, classes)"""
+    def scores(self, fitted: Arrays, signatures: Sequence[Matrix]) -> Scores: ...
+
+    @abstractmethod
+    def check(self, fitted: Arrays, lengths: Sequence[int], classes: int) -> None:
+        """Raise unless a stored fit suits signatures of these lengths, and so many classes."""
 
     @abstractmethod
     def parameters(self, fitted: Arrays) -> dict[str, float]:

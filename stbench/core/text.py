@@ -1,23 +1,42 @@
-"""Reading annotation files."""
+"""Reading users' text files and tables."""
 
 import csv
 import io
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator
+from datetime import datetime, time, timedelta
 from itertools import islice
 from pathlib import Path
+from typing import Any, NamedTuple
+
+from charset_normalizer import from_bytes
 
 from stbench.errors import StbenchError
 
 TITLE_LINES = 50
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+
+Records = Iterator[tuple[int, list[str]]]
+"""Rows of cells, each with its line number."""
+
+
+class Table(NamedTuple):
+    header: list[str]
+    records: Records
+    delimiter: str = ""
+    sheet: str = ""
 
 
 def read_text(path: Path) -> str:
     try:
-        return path.read_text(encoding="utf-8-sig")
+        found = from_bytes(
+            path.read_bytes(), threshold=1.0, cp_isolation=["utf_8", "utf_16", "cp1252"]
+        )
     except OSError as error:
         raise StbenchError(f"cannot read {path}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise StbenchError(f"cannot read {path}: it is not UTF-8 text; save it as such") from error
+    if not found:
+        raise StbenchError(f"cannot read {path}: it is not text; save it as UTF-8")
+    return re.sub("\r\n?", "\n", str(found.best()))
 
 
 def lines(path: Path) -> Iterator[tuple[int, str]]:
@@ -27,7 +46,7 @@ def lines(path: Path) -> Iterator[tuple[int, str]]:
             yield number, line
 
 
-def _records(path: Path, text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+def records(path: Path, text: str, delimiter: str) -> Records:
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
     try:
         for cells in reader:
@@ -36,18 +55,48 @@ def _records(path: Path, text: str, delimiter: str) -> Iterator[tuple[int, list[
         raise StbenchError(f"{path}, line {reader.line_num}: {error}; check the quotes") from error
 
 
-def find_table(
-    path: Path, text: str, columns: Sequence[str]
-) -> tuple[list[str], Iterator[tuple[int, list[str]]]]:
-    """The first row that has these columns, in lower case; and the numbered rows below it."""
+def _header(rows: Records, is_header: Callable[[list[str]], bool]) -> list[str] | None:
+    return next((cells for _, cells in islice(rows, TITLE_LINES) if is_header(cells)), None)
+
+
+def text_table(path: Path, text: str, is_header: Callable[[list[str]], bool]) -> Table | None:
+    """The first row that is a header, and the rows below it."""
     for delimiter in ",;\t|":
-        records = _records(path, text, delimiter)
-        for _, cells in islice(records, TITLE_LINES):
-            header = [cell.lower() for cell in cells]
-            if set(columns) <= set(header):
-                return header, records
-    named = f"{', '.join(columns[:-1])} and {columns[-1]}"
-    raise StbenchError(f"{path} needs a header row with the columns {named}")
+        if header := _header(rows := records(path, text, delimiter), is_header):
+            return Table(header, rows, delimiter)
+    return None
+
+
+def workbook_tables(path: Path, is_header: Callable[[list[str]], bool]) -> Iterator[Table]:
+    """As `text_table`, for each sheet that has a header."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with CalamineWorkbook.from_path(path) as book:
+            sheets = {n: book.get_sheet_by_name(n).to_python(False) for n in book.sheet_names}
+    except (OSError, CalamineError) as error:
+        raise StbenchError(f"cannot read the workbook {path}: {error}") from error
+    for name, cells in sheets.items():
+        rows = ((line, list(map(_as_typed, row))) for line, row in enumerate(cells, 1))
+        if header := _header(rows, is_header):
+            yield Table(header, rows, sheet=name)
+
+
+def _as_typed(cell: Any) -> str:
+    if isinstance(cell, time):
+        cell = datetime.combine(datetime.min, cell) - datetime.min
+    if isinstance(cell, timedelta):
+        return f"{cell.total_seconds() // 60:.0f}:{cell.total_seconds() % 60:09.6f}"
+    return f"{cell:.15g}" if isinstance(cell, float) else str(cell).strip()
+
+
+def decimal(cell: str, delimiter: str) -> str:
+    """The cell with a decimal point. Where commas part the cells, 1,200 could be either number."""
+    if delimiter == "," and re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", cell):
+        raise ValueError(f"{cell} could be a decimal or have thousands; write it with no comma")
+    if "," in cell and "." in cell:  # the later one is the decimal mark
+        cell = cell.replace("," if cell.rindex(",") < cell.rindex(".") else ".", "")
+    return cell.replace(",", ".")
 
 
 def bad_line(path: Path, number: int, line: str, expected: str) -> StbenchError:
@@ -55,7 +104,7 @@ def bad_line(path: Path, number: int, line: str, expected: str) -> StbenchError:
 
 
 def frame_range(text: str) -> tuple[int, int] | None:
-    """`first-last`, which count from one and include the end, as a clip's `frames`."""
+    """`first-last`, which count from one and include the end, as a clip's span."""
     ends = [end.strip() for end in text.split("-")]
     if len(ends) != 2 or not all(end.isdecimal() and len(end) < 10 for end in ends):
         return None

@@ -7,16 +7,18 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from stbench.video.reader import Span
+
 
 @dataclass(frozen=True)
 class Clip:
     """One sample. A flipped copy has the `name` and `group` of its original."""
 
     name: str  # unique among unflipped clips, and the same wherever the dataset is kept
-    path: Path  # a video file or a folder of frames
+    path: Path  # a video file, a TIFF stack or a folder of frames
     labels: tuple[str, ...]
     group: str  # the subject, film or source clip: cross-validation never splits one
-    frames: tuple[int, int] | None = None  # from zero, the end left out
+    span: Span | None = None  # the part of the video; None for all
     flipped: bool = False
 
 
@@ -37,6 +39,7 @@ class Dataset:
     multilabel: bool = False  # one SVM a class, and mean average precision as the headline
     partial: bool = False
     synthetic: bool = False
+    leaking: bool = False  # copies of test clips train, on purpose
     notes: tuple[str, ...] = ()  # what a reader of the result should know, a sentence each
     folder_name: str = ""  # tells one user's dataset from another
     missing: tuple[str, ...] = ()  # what a partial dataset lacks

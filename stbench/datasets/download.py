@@ -1,19 +1,19 @@
 """Fetching a published dataset. No checksums are published, so its files are checked instead."""
 
 import shutil
-import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-import pooch
 from filelock import FileLock
 
 from stbench.core.wording import some
 from stbench.datasets import hollywood, kth, ucf_sports, weizmann
 from stbench.datasets.archives import BadArchiveError, unpack
 from stbench.datasets.clips import Dataset
+from stbench.datasets.fetching import fetch
 from stbench.errors import StbenchError
 from stbench.video.listing import is_image, is_video, walk
 
@@ -71,7 +71,9 @@ def download(
         with FileLock(root / ".download.lock"):
             if _is_present(release, root):  # another process held the lock
                 return False
-            files = archives or [_fetch(f"{address}", file, work) for file in release.files]
+            files = archives or [
+                fetch(f"{address}".rstrip("/") + f"/{file}", work / file) for file in release.files
+            ]
             _install(release, files, work, root)
             shutil.rmtree(work)
     except OSError as error:
@@ -98,18 +100,6 @@ def _lacking(release: Release, root: Path) -> str:
         return "most or all of the dataset"
 
 
-def _fetch(address: str, file: str, work: Path) -> Path:
-    url = f"{address.rstrip('/')}/{file}"
-    pooch.get_logger().setLevel("WARNING")  # it would advise noting the checksum
-    downloader = pooch.HTTPDownloader(progressbar=sys.stderr.isatty(), chunk_size=1 << 16)
-    try:
-        return Path(pooch.retrieve(url, None, file, work, downloader=downloader))
-    except (OSError, ValueError) as error:
-        raise StbenchError(
-            f"cannot download {url}: {error}. Try again, or give --mirror URL or --archive FILE"
-        ) from error
-
-
 def _install(release: Release, files: Sequence[Path], work: Path, root: Path) -> None:
     unpacked = work / "unpacked"
     shutil.rmtree(unpacked, ignore_errors=True)  # what a killed run left
@@ -118,6 +108,7 @@ def _install(release: Release, files: Sequence[Path], work: Path, root: Path) ->
         for file in files:
             try:
                 if file.suffix.lower() == ".txt":
+                    _check_index(file)
                     shutil.copyfile(file, unpacked / file.name)
                 else:
                     unpack(file, unpacked / file.stem if len(files) > 1 else unpacked)
@@ -132,3 +123,11 @@ def _install(release: Release, files: Sequence[Path], work: Path, root: Path) ->
                 entry.rename(root / entry.name)
     finally:
         shutil.rmtree(unpacked, ignore_errors=True)
+
+
+def _check_index(file: Path) -> None:
+    """KTH's is the only file that is not an archive."""
+    with suppress(StbenchError):
+        if kth.read_index(file):
+            return
+    raise BadArchiveError(f"{file.name} is not KTH's index of sequences; fetch it again")

@@ -1,127 +1,126 @@
 """A user's own clips: a folder for each class, or a manifest."""
 
 import os
-from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
-from unicodedata import normalize
 
-from stbench.core.checks import check_flag, check_integer
+from stbench.core.checks import check_flag
 from stbench.core.wording import some
 from stbench.datasets.clips import Clip, Dataset
+from stbench.datasets.columns import side_of
+from stbench.datasets.grouping import Grouping
+from stbench.datasets.listed import locate
 from stbench.datasets.manifest import Row, read_manifest
-from stbench.datasets.protocols import checked, leave_one_group_out, split, stratified
+from stbench.datasets.protocols import checked
 from stbench.errors import StbenchError
-from stbench.video.listing import contents, is_image, is_video, walk
+from stbench.video.listing import contents, find_clips, is_video
+from stbench.video.reader import Seconds
 
 
-def folder(root: str, manifest: str | None, folds: int, seed: int, allow_partial: bool) -> Dataset:
-    """The manifest's split; else leave one group out; else stratified folds."""
-    check_integer("dataset.folds", folds, 2)
-    check_integer("seed", seed, 0)
+def folder(
+    root: str,
+    manifest: str | None,
+    folds: int,
+    seed: int,
+    allow_partial: bool,
+    grouping: str = "names",
+    columns: Mapping[str, str | None] | None = None,
+    unit: str | None = None,
+    sheet: str | None = None,
+) -> Dataset:
     check_flag("dataset.allow_partial", allow_partial)
-    path = Path(os.path.abspath(os.path.expanduser(str(root if manifest is None else manifest))))
-    rows, missing = list[Row](), list[str]()
+    group, place, missing = Grouping(grouping, folds, seed), absolute(root), list[str]()
     if manifest is None:
-        clips, notes = _from_class_folders(path)
+        located, notes = _from_class_folders(place)
     else:
-        clips, rows, missing = _from_manifest(path, allow_partial)
-        notes = [f"Partial dataset: {some(missing)} missing."] if missing else []
-        merged = {
-            f"{row.label} as {clip.labels[0]}"
-            for row, clip in zip(rows, clips, strict=True)
-            if row.label != clip.labels[0]
-        }
-        notes += [f"Labels read in their usual spelling: {some(sorted(merged))}."] if merged else []
-
-    if rows and rows[0].is_test is not None:
-        protocol, dealt = "the manifest's split", split([row.is_test for row in rows])
-    elif rows and rows[0].group is not None:
-        protocol, dealt = "leave one group out", leave_one_group_out(clips)
-    else:
-        dealt = stratified(clips, folds, seed)
-        protocol = f"stratified {len(dealt)}-fold"
+        listed = read_manifest(absolute(manifest), columns or {}, unit, sheet)
+        located, missing = locate(listed, place, allow_partial)
+        place, notes = listed.path, listed.notes
+    clips = tuple(
+        Clip(_name(row, manifest), path, (row.label,), "", row.span) for row, path in located
+    )
+    check_distinct(place, clips)
     dataset = Dataset(
         "folder",
-        protocol,
-        tuple(clips),
-        dealt,
+        "",
+        clips,
+        (),
         partial=bool(missing),
         notes=tuple(notes),
-        folder_name=(path if manifest is None else path.parent).name,
+        folder_name=place.name if manifest is None else f"{place.parent.name}/{place.name}",
         missing=tuple(missing),
     )
-    return checked(dataset)
+    rows = [row for row, _ in located]
+    if len({row.path for row in rows}) < len({path for _, path in located}):  # bare names repeat
+        rows = [replace(row, path=f"{path.parent.name}/{path.name}") for row, path in located]
+        clips = tuple(replace(c, name=_name(r, manifest)) for c, r in zip(clips, rows, strict=True))
+    return checked(group(replace(dataset, clips=clips), rows, place))
 
 
-def _from_class_folders(root: Path) -> tuple[list[Clip], list[str]]:
+def absolute(path: str) -> Path:
+    return Path(os.path.abspath(os.path.expanduser(str(path))))
+
+
+def _name(row: Row, manifest: str | None) -> str:
+    if row.span is None:
+        return row.line if manifest is None else row.path
+    return f"{row.path}:{row.span[0]:.9g}-{row.span[1]:.9g}{'s' * isinstance(row.span, Seconds)}"
+
+
+def _from_class_folders(root: Path) -> tuple[list[tuple[Row, Path]], list[str]]:
+    """A row's `line` is its path from the root, and its `path` is that without the split."""
     advice = "point dataset.root at a folder with a folder for each class, or set dataset.manifest"
     if not root.is_dir():
         raise StbenchError(f"there is no folder {root}; {advice}")
-    class_folders, loose = contents(root)
-    clips, unused = [], [file for file in loose if is_video(file)]
-    for top in class_folders:
-        paths = []
-        for place, files in walk(top):
-            videos = [file for file in files if is_video(file)]
-            is_frames = place != top and not videos and any(map(is_image, files))
-            paths += [place] if is_frames else videos
-            unused += [f for f in files if not (is_image(f) if is_frames else is_video(f))]
-        names = [path.relative_to(root).as_posix() for path in paths]
-        clips += [Clip(name, root / name, (top.name,), name) for name in names]
-        unused += [] if paths else [top]
-    if not clips:
-        raise StbenchError(f"{root} has no clips in class folders; {advice}")
-    _check_distinct(root, clips)
-    left_out = some([path.relative_to(root).as_posix() for path in unused])
-    return clips, [f"Not taken as clips of any class: {left_out}."] if unused else []
-
-
-def _from_manifest(path: Path, allow_partial: bool) -> tuple[list[Clip], list[Row], list[str]]:
-    listed = read_manifest(path)
-    labels = _usual_spellings(row.label for row in listed)
-    groups = _usual_spellings(row.group for row in listed if row.group)
-    clips, rows, missing, base = [], [], [], path.parent
-    sides: dict[str, Row] = {}
-    for row in listed:
-        if not os.path.exists(file := base / row.path):
-            missing.append(f"{row.path} (line {row.line})")
-            continue
-        group = groups[row.group] if row.group else row.path
-        if (other := sides.setdefault(group, row)).is_test != row.is_test:
-            raise StbenchError(
-                f"{path}, lines {other.line} and {row.line}: {group} is in both train and test, "
-                "which would flatter the result; keep it on one side"
+    tops, loose = contents(root)
+    unused, located = list(filter(is_video, loose)), []
+    for place, label, side in _class_folders(tops, unused):
+        paths, others = find_clips(place, itself=False)
+        for path in paths:
+            row = Row(
+                path.relative_to(root).as_posix(),
+                f"{label}/{path.relative_to(place).as_posix()}",
+                label,
+                side=side,
             )
-        clips.append(Clip(row.path, file, (labels[row.label],), group))
-        rows.append(row)
-    if missing and not (allow_partial and clips):
-        raise StbenchError(
-            f"{path} lists {len(missing):,} clips that are missing from {base}: {some(missing)}. "
-            "Correct the paths, or set dataset.allow_partial=true to run on the others"
-        )
-    _check_distinct(path, clips)
-    return clips, rows, missing
+            located.append((row, path))
+        unused += others if paths else [place]
+    if not located:
+        raise StbenchError(f"{root} has no clips in class folders; {advice}")
+    if len(sides := {row.side for row, _ in located}) == 1 and sides != {None}:
+        located = [(replace(row, side=None), path) for row, path in located]
+    left_out = some([path.relative_to(root).as_posix() for path in unused])
+    return located, [f"Not taken as clips of any class: {left_out}."] if unused else []
 
 
-def _usual_spellings(names: Iterable[str]) -> dict[str, str]:
-    """For each name, the commonest of those that differ from it only in letter case or width."""
-    counts = Counter(names)
-    usual: dict[str, str] = {}
-    return {
-        name: usual.setdefault(normalize("NFKC", name).casefold(), name)
-        for name, _ in counts.most_common()
-    }
+def _class_folders(tops: list[Path], unused: list[Path]) -> list[tuple[Path, str, str | None]]:
+    """Each with its label and side, for the layouts CLASS, SIDE/CLASS and CLASS/SIDE."""
+    inner = {top: contents(top) for top in tops}
+    sides = {top: side for top in tops if (side := side_of(top.name))}
+    is_labelled = [top for top in sides if inner[top][0]]
+    # A class may be called train too, but then it stands among others.
+    if is_labelled and (len(sides) > 1 or len(tops) == 1):
+        unused += [top for top in tops if top not in is_labelled]
+        unused += [file for top in is_labelled for file in inner[top][1] if is_video(file)]
+        return [(place, place.name, sides[top]) for top in is_labelled for place in inner[top][0]]
+    places = [place for top in tops for place in inner[top][0]]
+    if places and all(side_of(place.name) for place in places):
+        unused += [file for top in tops for file in inner[top][1] if is_video(file)]
+        return [(place, place.parent.name, side_of(place.name)) for place in places]
+    return [(top, top.name, None) for top in tops]
 
 
-def _check_distinct(where: Path, clips: list[Clip]) -> None:
-    """A file that is listed twice, under any names, could be both learned from and tested."""
+def check_distinct(where: Path, clips: Sequence[Clip]) -> None:
+    """A clip that is listed twice, under any names, could be both learned from and tested."""
     names = defaultdict(list)
     for clip in clips:
         with suppress(OSError):  # a broken link is reported as an unreadable clip
             status = clip.path.stat()
-            names[status.st_dev, status.st_ino or clip.name].append(clip.name)
-    for same in names.values():
+            names[status.st_dev, status.st_ino or clip.name, clip.span].append(clip.name)
+    for (*_, span), same in names.items():
         if len(same) > 1:
-            raise StbenchError(f"{where} has the same file twice, as {some(same)}; keep one")
+            what = "part of a video" if span else "file"
+            raise StbenchError(f"{where} has the same {what} twice, as {some(same)}; keep one")

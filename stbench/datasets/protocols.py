@@ -1,10 +1,11 @@
 """Ways to deal clips into folds, and the check that the folds can be learned from."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
 import numpy as np
+from natsort import natsorted
 
 from stbench.core.wording import some
 from stbench.datasets.clips import Clip, Dataset, Fold
@@ -23,6 +24,31 @@ def leave_one_group_out(clips: Sequence[Clip]) -> tuple[Fold, ...]:
         if not clip.flipped:
             members[clip.group].append(index)
     return tuple(Fold(tuple(indices)) for indices in members.values())
+
+
+def by_number(numbers: Sequence[Hashable]) -> tuple[Fold, ...]:
+    """A fold for each different number, which tests the clips that have it."""
+    members = defaultdict(list)
+    for index, number in enumerate(numbers):
+        members[number].append(index)
+    return tuple(Fold(tuple(members[number])) for number in natsorted(members))
+
+
+def neighbour_runs(keys: Sequence[str], labels: Sequence[str], count: int) -> list[int]:
+    """Cut each class's clips, in the order of their keys, into `count` runs. Gives each one's run.
+
+    Where the classes have the same keys, they are cut at the same places.
+    """
+    by_class = defaultdict(set)
+    for key, label in zip(keys, labels, strict=True):
+        by_class[label].add(key)
+    everyone = set(keys)
+    are_alike = all(len(own) >= 0.6 * len(everyone) for own in by_class.values())
+    runs: dict[tuple[str, str], int] = {}
+    for label, own in by_class.items():
+        ordered = natsorted(sorted(everyone if are_alike else own))
+        runs |= {(label, key): rank * count // len(ordered) for rank, key in enumerate(ordered)}
+    return [runs[pair] for pair in zip(labels, keys, strict=True)]
 
 
 def stratified(clips: Sequence[Clip], count: int, seed: int) -> tuple[Fold, ...]:

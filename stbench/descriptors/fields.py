@@ -36,7 +36,7 @@ class VectorField(Hashable, Protocol):
 
 def _flow_in(stretch: Stretch, flow: Flow, t: int) -> Field:
     """The last frame repeats the flow before it, since its zeros would pass for a sudden stop."""
-    return stretch.shared(flow)[max(min(t, len(stretch.frames) - 2), 0)]
+    return stretch.flow(flow)[max(min(t, len(stretch.frames) - 2), 0)]
 
 
 def _gradient(plane: Plane) -> tuple[Plane, ...]:

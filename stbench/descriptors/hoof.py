@@ -38,7 +38,7 @@ class Hoof(Descriptor):
         # Flow is the costly step, so it is computed on the frames that are asked for, alone.
         needed = np.intersect1d([frames, frames + 1], np.arange(len(stretch.frames)))
         if len(needed) == len(stretch.frames):
-            flow = stretch.shared(self.flow)
+            flow = stretch.flow(self.flow)
         else:
             masks = None if stretch.masks is None else stretch.masks[needed]
             flow = self.flow(Stretch(stretch.frames[needed], masks=masks))

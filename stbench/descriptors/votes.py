@@ -33,7 +33,7 @@ def cell_votes(
     to blocks. Frames beyond the stretch repeat its first or last; pixels beyond it have no vote.
     """
     sums, places = stretch.shared(_running_sums, field, block)
-    frames = frames.clip(0, len(sums) - 1)
+    frames = frames.clip(0, len(places) - 1)
     missing = np.unique(frames[places[frames] < 0])
     for place, t in enumerate(missing.tolist(), places.max() + 1):
         _vote(*field(stretch, t), field.still, block, sums[place])
@@ -51,9 +51,9 @@ def _running_sums(
     Frames are added from the front as points need them, so the rest takes no memory.
     """
     count, height, width = stretch.frames.shape
-    shape = (count, -(-height // block), -(-width // block) + 1, 9 if field.still else 8)
-    room = np.zeros(np.prod(shape) + _SLOTS, np.float32)  # the last block's vector runs over
-    return room[:-_SLOTS].reshape(shape), np.full(count, -1, np.int32)
+    # One frame is spare, since the last block's vector runs over.
+    shape = (count + 1, -(-height // block), -(-width // block) + 1, 9 if field.still else 8)
+    return np.zeros(shape, np.float32), np.full(count, -1, np.int32)
 
 
 @typed_kernel("void(f4[:, ::1], f4[:, ::1], f4, i8, f4[:, :, ::1])")

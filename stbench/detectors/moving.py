@@ -64,7 +64,7 @@ class Moving:
         return strongest(join_points(found), allowed)
 
     def _above(self, cut: float, stretch: Stretch, frames: slice) -> Points:
-        pixels, flow = stretch.frames[frames], stretch.shared(self.flow)[frames]
+        pixels, flow = stretch.frames[frames], stretch.flow(self.flow)[frames]
         first, unit = stretch.start + frames.start, 1 / 255 if pixels.dtype == np.uint8 else 1.0
         saliency = np.empty((len(pixels), *(size // 2 for size in pixels.shape[1:])), np.float32)
         _prioritise(pixels, flow, first, unit, float(self.threshold), float(self.still), saliency)

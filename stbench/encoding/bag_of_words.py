@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from stbench.core.checks import check_integer, checked_list
+from stbench.core.checks import check_arrays, check_integer, checked_list
 from stbench.core.parts import UNKEYED, Arrays, Features, Floats, Matrix, Pooling
 from stbench.encoding.kmeans import Lloyd
 from stbench.encoding.nearest import Centres, Projection
@@ -51,6 +51,9 @@ class BagOfWords:
         for seed in seeds:
             result = lloyd.run(lloyd.random_start(words, np.random.default_rng(seed)))
             yield {"centres": result.centres, "error": np.array(result.error)}
+
+    def check(self, vocabulary: Arrays, words: int, width: int) -> None:
+        check_arrays(vocabulary, centres=(words, width))
 
     def pooling(self, vocabularies: Sequence[Arrays]) -> Pooling:
         return _WordCounts([vocabulary["centres"] for vocabulary in vocabularies])

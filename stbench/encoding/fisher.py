@@ -5,9 +5,16 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from stbench.core.checks import check_choice, check_flag, check_integer, checked_list
+from stbench.core.checks import (
+    check_arrays,
+    check_choice,
+    check_flag,
+    check_integer,
+    check_vectors,
+    checked_list,
+)
 from stbench.core.parts import UNKEYED, Arrays, Features, Floats, Matrix, Pooling
-from stbench.encoding.mixture import Mixture, fit_mixture, split_moments
+from stbench.encoding.mixture import VARIANCE_FLOOR, Mixture, fit_mixture, split_moments
 from stbench.encoding.pca import principal_axes, project
 from stbench.errors import StbenchError
 
@@ -73,6 +80,21 @@ class Fisher:
         chosen = positions[:, ["tyx".index(axis) for axis in self.positions]]
         # Evenly spread positions get a variance of 1, like the rest.
         return np.ascontiguousarray(np.hstack([reduced, (chosen - 0.5) * 12**0.5]), np.float32)
+
+    def check(self, vocabulary: Arrays, words: int, width: int) -> None:
+        kept = min(self.components, width)
+        shape = (words, kept + len(self.positions or ""))
+        check_arrays(
+            vocabulary,
+            mean=(width,),
+            axes=(width, kept),
+            weights=(words,),
+            means=shape,
+            variances=shape,
+        )
+        check_vectors(vocabulary["means"])
+        if vocabulary["weights"].min() <= 0 or vocabulary["variances"].min() < VARIANCE_FLOOR / 2:
+            raise StbenchError("its Gaussians' weights or variances are out of range")
 
     def pooling(self, vocabularies: Sequence[Arrays]) -> Pooling:
         return _Moments(self, vocabularies)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from stbench.encoding.nearest import Centres, Matches, Matrix, Projection, padded, remeasure
+from stbench.encoding.nearest import Centres, Matches, Matrix, Projection, remeasure
 from stbench.kernels.compiled import kernel
 
 MAX_ITERATIONS = 300
@@ -32,7 +32,7 @@ class Lloyd:
     def run(self, start: NDArray[Any], max_iterations: int = MAX_ITERATIONS) -> Clustering:
         """Iterate from the centres `start` until no vector changes its cluster."""
         points, size = self._points, self._vectors.shape[1]
-        centres = self._project(padded(start.astype(np.float32)))
+        centres = self._project(np.array(start, np.float32))
         sums, counts = np.zeros(centres.vectors.shape), np.zeros(len(start), np.int64)
         members = np.full(len(points.vectors), -1, np.int32)  # the labels that `sums` counts
         matches = Centres(centres).nearest(points)
@@ -47,7 +47,7 @@ class Lloyd:
             chosen = np.flatnonzero(moved & (counts > 0))
             if not len(chosen):
                 break
-            means = self._project(sums[chosen] / counts[chosen, None])
+            means = self._project(sums[chosen, :size] / counts[chosen, None])
             centres.vectors[chosen], centres.heads[chosen] = means.vectors, means.heads
             centres.lengths[chosen] = means.lengths
 

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from stbench.core.checks import check_vectors
 from stbench.encoding.product import BATCH, Matrix, multiply, widened
 from stbench.kernels import simd
 from stbench.kernels.compiled import kernel
@@ -21,10 +22,11 @@ class Mixture:
         # A log-density is linear in (x, x², 1). Gaussians added as padding claim nothing.
         terms = np.c_[means / variances, -0.5 / variances, np.log(weights) - spread / 2]
         self._terms = widened(terms.T)
-        self._terms[-1, len(weights) :] = -1e30
+        self._terms[-1, len(weights) :] = -3e38
 
     def moments(self, vectors: Matrix) -> tuple[NDArray[np.float64], float]:
         """For each Gaussian, the sum of its posterior times (x, x², 1); and the log-likelihood."""
+        check_vectors(vectors, self.means.shape[1])
         terms, columns = self._terms.shape
         powers, densities = (
             aligned_empty((BATCH, terms + -terms % LANES)),

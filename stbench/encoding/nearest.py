@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from stbench.core.checks import check_spread, check_vectors
 from stbench.kernels import simd
 from stbench.kernels.compiled import helper, kernel
 from stbench.kernels.simd import LANES, aligned_empty
@@ -49,7 +50,8 @@ class Projection:
     """Principal axes from some typical vectors. They affect the speed, never the answer."""
 
     def __init__(self, typical: NDArray[Any]) -> None:
-        size = typical.shape[1]
+        check_spread(typical)
+        self._size = size = typical.shape[1]
         rows = padded(typical[:: -(-len(typical) // _BASIS_ROWS)]).astype(np.float32)
         self._mean = rows.mean(0)
         rows -= self._mean
@@ -62,6 +64,7 @@ class Projection:
         self._axes = axes
 
     def __call__(self, vectors: NDArray[Any]) -> Projected:
+        check_vectors(vectors, self._size)
         vectors = padded(vectors)
         width = self._axes.shape[1]
         heads = np.zeros((len(vectors), width // 2 * 2 + 2), np.int16)

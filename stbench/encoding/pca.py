@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from stbench.core.checks import check_integer
+from stbench.core.checks import check_arrays, check_integer, check_spread, check_vectors
 from stbench.core.parts import Arrays, Features, Pooling
 from stbench.encoding.product import BATCH, Matrix, multiply, widened
 from stbench.encoding.wrapper import WrappedPooling, Wrapper
@@ -19,6 +19,7 @@ _SCATTERED = 1024  # vectors summed in float32 at a time
 
 def principal_axes(vectors: NDArray[Any], count: int) -> tuple[Matrix, Matrix, Matrix]:
     """The mean, the first `count` axes as columns, and the variance along each."""
+    check_spread(vectors)
     size = vectors.shape[1]
     mean = vectors.mean(0, dtype=np.float64).astype(np.float32)
     scatter = np.zeros((size, size))
@@ -32,6 +33,7 @@ def principal_axes(vectors: NDArray[Any], count: int) -> tuple[Matrix, Matrix, M
 
 
 def project(vectors: NDArray[Any], mean: Matrix, axes: Matrix) -> Matrix:
+    check_vectors(vectors, len(mean))
     out, matrix = np.empty((len(vectors), axes.shape[1]), np.float32), widened(axes)
     centred, products = (aligned_empty((BATCH, size)) for size in matrix.shape)
     for start in range(0, len(vectors), BATCH):
@@ -57,6 +59,11 @@ class Reduced(Wrapper):
         mean, axes, _ = principal_axes(vectors, self.components)
         for learned in self.encoder.learn((positions, project(vectors, mean, axes)), words, seeds):
             yield learned | {"pca_mean": mean, "pca_axes": axes}
+
+    def check(self, vocabulary: Arrays, words: int, width: int) -> None:
+        kept = min(self.components, width)
+        check_arrays(vocabulary, pca_mean=(width,), pca_axes=(width, kept))
+        self.encoder.check(vocabulary, words, kept)
 
     def pooling(self, vocabularies: Sequence[Arrays]) -> Pooling:
         first = vocabularies[0]  # one sample, so one set of axes

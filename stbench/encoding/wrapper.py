@@ -32,6 +32,9 @@ class Wrapper:
     def learn(self, sample: Features, words: int, seeds: Sequence[int]) -> Iterator[Arrays]:
         return self.encoder.learn(sample, words, seeds)
 
+    def check(self, vocabulary: Arrays, words: int, width: int) -> None:
+        self.encoder.check(vocabulary, words, width)
+
 
 @dataclass(frozen=True, eq=False)
 class WrappedPooling(Pooling):

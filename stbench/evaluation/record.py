@@ -1,13 +1,18 @@
 """The result of a run, as it is stored in results.json."""
 
 import json
+import math
+from contextlib import suppress
+from itertools import starmap
+from operator import contains
 from pathlib import Path
-from typing import Any, TypedDict
+from types import UnionType
+from typing import Any, TypedDict, get_args, get_origin, get_type_hints, is_typeddict
 
 from stbench.core.files import write_text
 from stbench.errors import StbenchError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 RESULTS_FILE = "results.json"
 
 
@@ -40,7 +45,16 @@ class SizeResult(TypedDict):
     parameters: list[dict[str, float]]  # what cross-validation chose in each fold
     predicted: list[int]  # the top class for each entry of `tested`
     top_scores: list[float]
+    margins: list[float]  # how far the top class led; larger is surer
     scores: list[list[float]] | None  # of every class, where clips have several labels
+
+
+class Source(TypedDict):
+    """Where a clip was when the run read it."""
+
+    path: str
+    span: list[float] | None  # its start and end
+    in_seconds: bool  # or else in frames
 
 
 class Provenance(TypedDict):
@@ -53,6 +67,7 @@ class Provenance(TypedDict):
     config: dict[str, Any]
     command: str
     versions: dict[str, str]
+    outside_code: dict[str, str]  # a fingerprint of each function or class that is not stbench's
 
 
 class Record(Provenance):
@@ -66,7 +81,9 @@ class Record(Provenance):
     n_test: int
     partial: bool
     synthetic: bool
+    leaking: bool  # copies of test clips were left in training, on purpose
     dataset: DatasetSummary
+    sources: dict[str, Source]  # of the misclassified clips, by name
     tested: Tested
     sizes: list[SizeResult]
     frames: int
@@ -92,11 +109,73 @@ def read_record(path: Path) -> Record:
         version = record["format_version"]
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise StbenchError(f"{path} is not a readable stbench result: {error}") from error
-    if version != FORMAT_VERSION:
+    if version == 1:
+        with suppress(KeyError, TypeError):  # the checks below name what is wrong
+            _upgrade(record)
+    elif version != FORMAT_VERSION:
         raise StbenchError(
-            f"{path} has format version {version!r}, and this stbench reads version "
+            f"{path} has format version {version!r}, and this stbench reads up to version "
             f"{FORMAT_VERSION}. Upgrade stbench."
         )
     if missing := sorted(Record.__required_keys__ - record.keys()):
         raise StbenchError(f"{path} is not a whole stbench result: it lacks {', '.join(missing)}")
+    if fault := _wrong_type(record, Record, "") or _misfit(record):
+        raise StbenchError(f"{path} is not a sound stbench result: {fault}")
     return record
+
+
+def _upgrade(record: dict[str, Any]) -> None:
+    """From version 1."""
+    record |= {"leaking": False, "sources": {}, "outside_code": {}}
+    for size in record["sizes"]:
+        size["margins"] = [0.0] * len(size["predicted"])
+
+
+def _wrong_type(value: Any, kind: Any, name: str) -> str | None:
+    """The first value that is not as its annotation says."""
+    origin, inner = get_origin(kind) or kind, get_args(kind)
+    if origin is UnionType:
+        return None if value is None else _wrong_type(value, inner[0], name)
+    if is_typeddict(kind) and isinstance(value, dict):
+        items = [
+            (value.get(key), own, f"{name}.{key}") for key, own in get_type_hints(kind).items()
+        ]
+    elif origin in (list, dict) and isinstance(value, origin):
+        items = [(item, inner[-1], name) for item in (value.values() if origin is dict else value)]
+    elif kind is Any or type(value) is kind is not float or (kind is float and _is_finite(value)):
+        return None
+    else:
+        return f"{name[1:]} cannot be {value!r:.40}"
+    return next(filter(None, starmap(_wrong_type, items)), None)
+
+
+def _is_finite(value: Any) -> bool:
+    return type(value) in (int, float) and math.isfinite(value)
+
+
+def _misfit(record: Record) -> str | None:
+    """The first list that does not fit the others."""
+    tested, classes = record["tested"], range(len(record["dataset"]["classes"]))
+    if not (record["sizes"] and record["n_test"] and record["frames"] > 0):
+        return "it has no figures"
+    if not _is_finite(record.get(record["headline"])):
+        return f"it has no {record['headline']}"
+    if any(not own or not set(own) <= set(classes) for own in tested["labels"]):
+        return "tested.labels names a class that it lacks"
+    for size in record["sizes"]:
+        scores = size["scores"] if record["headline"] == "mean_average_precision" else None
+        lists: list[Any] = [
+            *tested.values(),
+            size["predicted"],
+            size["top_scores"],
+            size["margins"],
+        ]
+        if {*map(len, lists), len(scores or size["predicted"])} != {record["n_test"]}:
+            return "its lists of test clips differ in length"
+        widths = {len(row) for row in scores or ()} - {len(classes)}
+        if widths or not set(size["predicted"]) <= set(classes):
+            return "its predictions name a class that it lacks"
+        right = sum(map(contains, tested["labels"], size["predicted"])) / record["n_test"]
+        if abs(right - size["accuracy"]) > 1e-6:
+            return "its accuracy is not that of its predictions"
+    return None

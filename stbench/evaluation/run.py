@@ -49,8 +49,7 @@ class Run:
 
     @property
     def marks(self) -> list[str]:
-        flags = {"synthetic": self.record["synthetic"], "partial": self.record["partial"]}
-        return [mark for mark, applies in flags.items() if applies]
+        return [mark for mark in ("synthetic", "partial", "leaking") if self.record.get(mark)]
 
     @property
     def dataset(self) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path, PureWindowsPath
 from stbench.datasets.clips import Clip
 from stbench.errors import StbenchError
 from stbench.exchange.names import claimed_digest
-from stbench.exchange.reading import Section, find_sections
+from stbench.exchange.reading import Section, find_sections, plain_name
 
 
 def _tails(path: str) -> list[str]:
@@ -22,9 +22,10 @@ def match_sections(
 ) -> list[Section]:
     """By content where `stbench extract` wrote the file; else by the end of the clip's path."""
     by_key: dict[str, list[Section]] = defaultdict(list)
-    for section in find_sections(source):
+    stems = {name for clip in clips for name in (clip.path.name, clip.path.stem)}
+    for section in find_sections(source, stems | {f"{name}_flipped" for name in stems}):
         name = "/".join(PureWindowsPath(section.name).parts)
-        if name == section.path.stem and source.is_dir():  # the folders may tell names apart
+        if name == plain_name(section.path) and source.is_dir():  # the folders may tell names apart
             name = (section.path.parent.relative_to(source) / name).as_posix()
         digest = claimed_digest(section.path)
         for key in {digest} if digest else set(_tails(name)):

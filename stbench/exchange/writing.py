@@ -53,9 +53,9 @@ def write_csv(path: Path, shape: tuple[int, ...], channels: Sequence[Described])
 def write_stip(path: Path, shape: tuple[int, ...], channels: Sequence[Described]) -> None:
     (channel,) = channels
     t, y, x, sigma, tau = (channel.points[name].astype(float) for name in CSV_COLUMNS[:5])
-    shares = [y / shape[1], x / shape[2], t / shape[0]]
-    whole = [np.rint(column).clip(0) for column in (y, x, t)]  # scripts read these with %d
-    columns = [np.full(len(t), 4), *np.clip(shares, 0, 1), *whole, sigma**2, tau**2]
+    whole = np.rint([y, x, t]).clip(0)  # scripts read these with %d
+    shares = whole / np.roll(shape, -1)[:, None]
+    columns = [np.full(len(t), 4), *shares, *(whole + 1), sigma**2, tau**2]  # Laptev counts from 1
     named = f"dscr-{channel.descriptor}({channel.size})"
     named = "dscr-hog(72) dscr-hof(90)" if named == "dscr-hoghof(162)" else named
     header = f"# {' '.join(STIP_COLUMNS)} {named}\n# {' '.join(path.stem.splitlines())}"

@@ -12,6 +12,7 @@ from stbench.core.parts import Arrays
 
 STAGES = (
     "synthetic",
+    "formats",
     "guidance",
     "points",
     "features",

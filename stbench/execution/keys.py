@@ -1,20 +1,20 @@
 """Cache keys, from content, parameters and code."""
 
 import dataclasses
-import inspect
 import json
 import re
-import sys
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+import av
 import cv2
 import numpy as np
 import xxhash
 
 from stbench.core.parts import UNKEYED
 from stbench.errors import StbenchError
+from stbench.execution.outside_code import is_outside, outside_description
 from stbench.video.listing import source_files
 
 _SOURCES = Path(__file__).parents[2]
@@ -42,7 +42,7 @@ def content_digest(path: Path) -> str:
 @cache
 def code_version(*modules: str) -> str:
     """A hash of some of the package's modules, and of all that they import from the package."""
-    digest = xxhash.xxh3_128(f"{np.__version__} {cv2.__version__}".encode())
+    digest = xxhash.xxh3_128(f"{np.__version__} {cv2.__version__} {av.__version__}".encode())
     for name in sorted(imported_modules(*modules)):
         digest.update(_source(name).encode())
     return digest.hexdigest()
@@ -75,18 +75,18 @@ def _imports(module: str) -> set[str]:
     return {inner if inner.islower() and _file(inner).is_file() else home for home, inner in named}
 
 
-def _outside_version(name: str) -> str:
-    """The module's source, and that of the modules in its folder that it imports from."""
-    home = Path(inspect.getfile(sys.modules[name])).parent
-    sources, waiting = {}, [sys.modules[name]]
-    while waiting:
-        module = waiting.pop()
-        file = Path(getattr(module, "__file__", None) or "/")
-        nearby = file.parent == home or module.__name__.partition(".")[0] == name.partition(".")[0]
-        if nearby and file.is_file() and module.__name__ not in sources:
-            sources[module.__name__] = xxhash.xxh3_64_hexdigest(file.read_bytes())
-            waiting += filter(None, map(inspect.getmodule, vars(module).values()))
-    return make_key(sorted(sources.items()))
+def outside_code(*parts: Any) -> dict[str, str]:
+    """A fingerprint of each function and class in the parts that is not stbench's."""
+    found = {}
+
+    def noted(item: Any) -> Any:
+        if is_outside(item):
+            found[f"{item.__module__}.{item.__qualname__}"] = make_key(item)[:12]
+            return None
+        return _described(item)
+
+    json.dumps(parts, default=noted)
+    return found
 
 
 def _described(item: Any) -> Any:
@@ -99,5 +99,6 @@ def _described(item: Any) -> Any:
     if dataclasses.is_dataclass(item) and not isinstance(item, type):
         names = [field.name for field in dataclasses.fields(item) if field.metadata != UNKEYED]
         return [type(item), {name: getattr(item, name) for name in names}]
-    version = code_version if item.__module__.startswith("stbench.") else _outside_version
-    return [item.__module__, item.__qualname__, version(item.__module__)]
+    if hasattr(item, "__qualname__") and not is_outside(item):
+        return [item.__module__, item.__qualname__, code_version(item.__module__)]
+    return outside_description(item)

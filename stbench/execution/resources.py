@@ -4,13 +4,12 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-import joblib
-import psutil
-
 WORKER_BYTES = 2**30
 
 
 def default_worker_count() -> int:
+    import joblib  # slow to import, and one video needs no workers
+
     cores = joblib.cpu_count()  # within CPU affinity and the container's quota
     with suppress(KeyError, ValueError):
         cores = min(cores, int(os.environ["SLURM_CPUS_PER_TASK"]))
@@ -21,6 +20,8 @@ def memory_limit(
     groups: Path = Path("/sys/fs/cgroup"), membership: Path = Path("/proc/self/cgroup")
 ) -> int:
     """In bytes: the least of the machine's memory and the limits of the enclosing cgroups."""
+    import psutil
+
     limits = [psutil.virtual_memory().total]
     for line in membership.read_text().splitlines() if membership.exists() else []:
         own = Path(line.split(":", 2)[2].lstrip("/"))

@@ -1,27 +1,30 @@
-"""Running a stage's tasks on local processes or a Dask cluster, with a progress bar."""
+"""Running a stage's tasks here, on local processes or on a Dask cluster, with a progress bar."""
 
 import os
-import signal
-import threading
-import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import (
+    FIRST_COMPLETED,
+    BrokenExecutor,
+    Executor,
+    Future,
+    ThreadPoolExecutor,
+    wait,
+)
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import cv2
-import joblib
-import psutil
-from joblib.externals.loky.process_executor import TerminatedWorkerError
 from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
 from stbench.core.checks import check_choice, check_integer
 from stbench.errors import StbenchError
+from stbench.execution.processes import deaf_children, local_pool
 from stbench.execution.resources import default_worker_count
 
 
@@ -50,7 +53,7 @@ class Parallelism:
 
     def for_tasks(self, count: int) -> "Parallelism":
         """No more workers than tasks; a single task runs in this process."""
-        return replace(self, n_jobs=min(self.workers, count))
+        return replace(self, n_jobs=min(self.workers, count) if count > 1 else 1)
 
 
 @cache
@@ -71,60 +74,86 @@ def one_thread() -> Iterator[None]:
 
 
 class Workers:
-    """A pool that starts when the first task needs it; a warm rerun starts none."""
+    """A pool that starts when the first task needs it; a warm rerun starts none.
 
-    def __init__(self, parallelism: Parallelism) -> None:
+    Processes are used again by later pools with the same `code`, which stands for users' own.
+    """
+
+    def __init__(self, parallelism: Parallelism, code: str = "", quiet: bool = False) -> None:
         self._parallelism, self.count = parallelism, parallelism.workers
-        self._exit = ExitStack()
+        self._code, self._quiet, self._exit = code, quiet, ExitStack()
+        self._pool: Executor | None = None
         self._notes: Path | None = None
-        self._started = False
 
     def __enter__(self) -> "Workers":
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self._exit.close()
+    def __exit__(self, *error: Any) -> None:
+        self._exit.__exit__(*error)
 
-    def _start(self) -> None:
-        workers = self.count
+    def _start(self) -> Executor:
         if self._parallelism.backend == "dask":
-            from stbench.execution.cluster import dask_backend
+            from stbench.execution.cluster import dask_pool
 
-            self._exit.enter_context(dask_backend(self._parallelism.address, workers))
-        else:
-            self._notes = Path(self._exit.enter_context(TemporaryDirectory(prefix="stbench-")))
-            options = {"initializer": _serve, "initargs": (os.getpid(),), "max_nbytes": None}
-            self._exit.enter_context(
-                joblib.parallel_config("loky", n_jobs=workers, inner_max_num_threads=1, **options)
+            pool, self.count = self._exit.enter_context(
+                dask_pool(self._parallelism.address, self.count)
             )
-        self._started = True
+            return pool
+        self._notes = Path(self._exit.enter_context(TemporaryDirectory(prefix="stbench-")))
+        return self._exit.enter_context(local_pool(self.count, self._code))
 
     def run(self, stage: str, tasks: Sequence[Task]) -> list[Any]:
         """The tasks' results, in order."""
-        results = dict(self.stream(stage, tasks))
-        return [results[number] for number in range(len(tasks))]
+        return list(self.in_order(stage, tasks))
+
+    def in_order(self, stage: str, tasks: Sequence[Task]) -> Iterator[Any]:
+        """Each result as soon as it and those before it are ready."""
+        early, due = {}, 0
+        for number, early[number] in self.stream(stage, tasks):  # noqa: B007
+            while due in early:
+                yield early.pop(due)
+                due += 1
 
     def stream(self, stage: str, tasks: Sequence[Task]) -> Iterator[tuple[int, Any]]:
         """Each task's number and result, as it finishes."""
         if not tasks:
             return
-        if not self._started:
-            self._start()
         layout = "{desc:<11}{percentage:3.0f}%|{bar}| {elapsed}, {remaining} left"
         total = sum(task.weight for task in tasks)
-        calls = (joblib.delayed(_perform)(i, task, self._notes) for i, task in enumerate(tasks))
-        with tqdm(desc=stage, total=total, bar_format=layout, smoothing=0, mininterval=0.5) as bar:
-            try:
-                for i, result in joblib.Parallel(return_as="generator_unordered")(calls):
-                    bar.update(min(tasks[i].weight, total - bar.n))
-                    yield i, result
-            except TerminatedWorkerError as error:
-                notes = sorted(self._notes.iterdir()) if self._notes else []
-                names = " or ".join(os.fsdecode(note.read_bytes()) for note in notes)
-                raise StbenchError(
-                    f"a worker was killed, most likely for lack of memory, while on "
-                    f"{names or stage}. Lower n_jobs or dataset.scale; finished work is kept."
-                ) from error
+        with tqdm(
+            desc=stage,
+            total=total,
+            bar_format=layout,
+            smoothing=0,
+            mininterval=0.5,
+            disable=self._quiet,
+        ) as bar:
+            for number, result in self._finished(stage, tasks):
+                bar.update(min(tasks[number].weight, total - bar.n))
+                yield number, result
+
+    def _finished(self, stage: str, tasks: Sequence[Task]) -> Iterator[tuple[int, Any]]:
+        if self.count == 1 and self._parallelism.backend == "local":
+            yield from enumerate(map(_perform, tasks))
+            return
+        self._pool = pool = self._pool or self._start()
+        waiting, running = enumerate(tasks), dict[Future[Any], int]()
+        try:
+            while True:
+                with deaf_children():
+                    for number, task in islice(waiting, 3 * self.count - len(running)):
+                        running[pool.submit(_perform, task, self._notes)] = number
+                if not running:
+                    return
+                for future in wait(running, return_when=FIRST_COMPLETED).done:
+                    yield running.pop(future), future.result()
+        except BrokenExecutor as error:
+            notes = sorted(self._notes.iterdir()) if self._notes else []
+            names = " or ".join(os.fsdecode(note.read_bytes()) for note in notes)
+            raise StbenchError(
+                f"a worker was killed, most likely for lack of memory, while on {names or stage}. "
+                "Lower n_jobs or the clips' size; finished work is kept."
+            ) from error
 
 
 def in_threads(function: Callable[..., Any], *columns: Iterable[Any]) -> list[Any]:
@@ -136,31 +165,17 @@ def in_threads(function: Callable[..., Any], *columns: Iterable[Any]) -> list[An
         threads.shutdown(cancel_futures=True)
 
 
-def _serve(parent: int) -> None:
-    """Leave Ctrl-C to the parent, and never outlive it."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-
-    def watch() -> None:
-        with suppress(psutil.Error):
-            process = psutil.Process(parent)
-            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
-                time.sleep(0.25)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
-
-
-def _perform(number: int, task: Task, notes: Path | None) -> tuple[int, Any]:
+def _perform(task: Task, notes: Path | None = None) -> Any:
     note = notes / str(os.getpid()) if notes else None  # a killed worker cannot say what it was on
     if note:
         with suppress(OSError):
             note.write_bytes(os.fsencode(task.name))
     try:
         with one_thread():
-            return number, task.call()
+            return task.call()
     except MemoryError as error:
         raise StbenchError(
-            f"out of memory on {task.name}. Lower n_jobs or dataset.scale."
+            f"out of memory on {task.name}. Lower n_jobs or the clips' size."
         ) from error
     finally:
         if note:

@@ -23,7 +23,7 @@ _FOLDS_PER_TASK = 25
 class Outcome:
     """At one vocabulary size, with an item a fold in each list."""
 
-    scores: list[Floats]
+    scores: list[Floats]  # (2, clips, classes): the values and the margins
     parameters: list[dict[str, float]]
     seconds: float
 
@@ -78,7 +78,7 @@ def _classify(
     started = time.thread_time()
     results = list(classifier.score_splits([c.at(size) for c in channels], targets, splits))
     out.write(
-        {str(i): scores for i, (scores, _) in enumerate(results)},
+        {str(i): np.stack(scores) for i, (scores, _) in enumerate(results)},
         parameters=[parameters for _, parameters in results],
         seconds=time.thread_time() - started,
     )

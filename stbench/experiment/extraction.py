@@ -11,12 +11,12 @@ from stbench.core.parts import Arrays, Features
 from stbench.datasets.clips import Clip
 from stbench.execution.cache import Cache, Entry
 from stbench.execution.keys import code_version, make_key
-from stbench.execution.workers import Task, Workers, in_threads
+from stbench.execution.workers import Task, Workers
 from stbench.guidance.guide import Guide
 from stbench.pipeline.encoding import Batches
 from stbench.pipeline.features import Extraction
 from stbench.pipeline.method import Method
-from stbench.video import Resampling, Video, check_readable, opener
+from stbench.video import Resampling, Video, opener
 
 _BATCH_VECTORS = 30_000
 _MOST_BATCHES = 32
@@ -102,7 +102,7 @@ class _Plan:
 class _CachedExtraction(Extraction[Video]):
     def __init__(self, plan: _Plan) -> None:
         clip, self._plan = plan.clip, plan
-        open_frames = opener(clip.path, plan.resampling, clip.frames, clip.flipped)
+        open_frames = opener(clip.path, plan.resampling, clip.span, clip.flipped)
         super().__init__(open_frames, plan.method.guidance)
 
     def step(self, stage: str, part: Hashable, compute: Callable[[], Arrays]) -> Arrays:
@@ -134,10 +134,6 @@ def extract_features(
             features.append(cache.entry("features", make_key(points.key, keys[channel.descriptor])))
         plans.append(_Plan(clip, resampling, method, cache, steps, features))
     left = {p.steps[None]: p for p in plans if not all(map(cache.has, p.features))}.values()
-    latest = {
-        c.path: c.frames for c in sorted((p.clip for p in left), key=lambda c: c.frames or ())
-    }
-    in_threads(check_readable, latest.keys(), latest.values())
     workers.run("features", [Task(str(plan.clip.path), partial(_extract, plan)) for plan in left])
     return [Extracted.read(plan.features) for plan in plans]
 

@@ -53,11 +53,11 @@ def import_features(
 
 def _import(clip: Clip, stored: StoredFeatures, out: Entry) -> None:
     points, vectors = stored.read()
-    video = open_video(clip.path, frames=clip.frames)
-    if clip.frames:
-        inside = (points["t"] >= clip.frames[0]) & (points["t"] < clip.frames[1])
+    video = open_video(clip.path, span=clip.span)
+    if clip.span:
+        points["t"] -= video.numbers[0]
+        inside = (points["t"] >= 0) & (points["t"] < video.source_shape[0])
         points, vectors = points[inside], vectors[inside]
-        points["t"] -= clip.frames[0]
     positions = relative_positions(points, video.shape).clip(0, np.nextafter(np.float32(1), 0))
     with out.writing() as archive:
         writer = FeatureWriter(archive)

@@ -1,24 +1,34 @@
 """Labelling many videos with a trained method, on the workers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
-from stbench.execution.workers import Parallelism, Task, Workers
+from stbench.errors import StbenchError
+from stbench.execution.keys import make_key, outside_code
+from stbench.execution.workers import Parallelism, Task, Workers, one_thread
 from stbench.pipeline.model import TrainedMethod
-from stbench.pipeline.prediction import Labelled, label
-from stbench.video import check_readable
+from stbench.pipeline.prediction import Encoded, Prediction, classify, encode_video
+from stbench.video.reader import Source
 
 
 def label_videos(
-    model: TrainedMethod,
-    paths: Sequence[Path],
-    length: int | None,
-    step: int | None,
-    parallelism: Parallelism,
-) -> list[Labelled]:
-    for path in paths:
-        check_readable(path)
-    tasks = [Task(str(path), partial(label, model, path, length, step)) for path in paths]
-    with Workers(parallelism.for_tasks(len(tasks))) as workers:
-        return workers.run("predict", tasks)
+    model: TrainedMethod, sources: Sequence[Source], parallelism: Parallelism
+) -> Iterator[Prediction | StbenchError]:
+    """Each video's, in order, as it is ready. A failure is given, not raised, so the rest run."""
+    light = replace(model, fitted={})  # the workers do not classify
+    tasks = [Task(f"{source!s:.200}", partial(_attempt, light, source)) for source in sources]
+    code = make_key(outside_code(model.method))
+    with Workers(parallelism.for_tasks(len(tasks)), code, quiet=True) as workers:
+        for result in workers.in_order("predict", tasks):
+            if not isinstance(result, StbenchError):
+                with one_thread():
+                    (result,) = classify(model, [result])
+            yield result
+
+
+def _attempt(model: TrainedMethod, source: Source) -> Encoded | StbenchError:
+    try:
+        return encode_video(model, source)
+    except StbenchError as error:
+        return error

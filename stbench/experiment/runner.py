@@ -9,9 +9,12 @@ from stbench.evaluation.protocol import VocabularyBlock, targets_of, vocabulary_
 from stbench.evaluation.record import Provenance, Record
 from stbench.execution.workers import one_thread
 from stbench.experiment.classification import classify_folds
+from stbench.experiment.formats import formats
 from stbench.experiment.stages import Experiment, Stages, with_stages
 from stbench.experiment.summary import make_record
+from stbench.pipeline.calibration import calibrate
 from stbench.pipeline.model import TrainedMethod
+from stbench.video.resampling import Formats
 
 
 def run_experiment(experiment: Experiment, provenance: Provenance) -> Record:
@@ -63,17 +66,21 @@ def _train(fold: int | None, stages: Stages) -> TrainedMethod:
     signatures = [channel.at(0)[training] for channel in encoded.signatures[0]]
     with one_thread():
         fitted = experiment.method.classifier.fit(signatures, targets)
+        sharpness = calibrate(experiment.method.classifier, signatures, targets)
     flagged = zip(dataset.clips, encoded.clips, strict=True)
     return TrainedMethod(
         experiment.method,
-        experiment.resampling,
+        stages.resampling,
+        Formats.of(formats(stages.shapes, stages.resampling)),
         dataset.classes,
         [learned.entries[0].arrays() for learned in encoded.vocabularies[0]],
         fitted,
+        sharpness,
         {
             "dataset": dataset.title,
             "clips": sum(not dataset.clips[index].flipped for index in training),
             "words": [learned.words[0] for learned in encoded.vocabularies[0]],
+            "notes": list(dataset.notes),
             "partial": dataset.partial,
             "synthetic": dataset.synthetic,
             "decoded_in_part": sorted({c.name for c, found in flagged if found.decoded_in_part}),

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -11,14 +11,15 @@ from stbench.datasets.clips import Dataset
 from stbench.errors import StbenchError
 from stbench.evaluation.protocol import VocabularyBlock, without_leaks
 from stbench.execution.cache import Cache, LostEntry
-from stbench.execution.keys import content_digest, make_key
+from stbench.execution.keys import content_digest, make_key, outside_code
 from stbench.execution.workers import Parallelism, Workers, in_threads
 from stbench.experiment.extraction import Extracted, extract_features
+from stbench.experiment.formats import formats, read_shapes, resampling_note
 from stbench.experiment.imported import FeatureFinder, import_features
 from stbench.experiment.signatures import Signatures, encode_clips
 from stbench.experiment.vocabularies import Vocabularies, learn_vocabularies
 from stbench.pipeline.method import Method
-from stbench.video import Resampling
+from stbench.video.resampling import Format, Formats, Resampling
 
 T = TypeVar("T")
 
@@ -35,6 +36,7 @@ class Experiment:
     cache_dir: Path
     parallelism: Parallelism
     imported: FeatureFinder | None = None  # another program's features, in place of the method's
+    largest: Format | None = None  # if set, the clips' usual size and rate are taken, up to this
 
     def __post_init__(self) -> None:
         channels = self.method.channels
@@ -62,8 +64,20 @@ class Stages:
             paths = list(dict.fromkeys(clip.path for clip in clips))
             self._digests = dict(zip(paths, in_threads(content_digest, paths), strict=True))
             # A key for each clip's pixels as they are on disk, whatever its name and labels.
-            self.identities = [make_key(self._digests[clip.path], clip.frames) for clip in clips]
+            self.identities = [make_key(self._digests[clip.path], clip.span) for clip in clips]
             self.dataset = without_leaks(experiment.dataset, self.identities)
+            self.resampling = experiment.resampling
+            self.shapes = read_shapes(clips, self.identities, self.resampling.fps, cache)
+            if experiment.largest and not experiment.imported:
+                self._choose_resampling(experiment.largest)
+
+    def _choose_resampling(self, largest: Format) -> None:
+        dataset, own = self.dataset, formats(self.shapes)
+        if len(dataset.folds) == 1:
+            own = [own[index] for index in dataset.training(dataset.folds[0])] or own
+        self.resampling = self.resampling.completed(Formats.of(own).usual, largest)
+        note = resampling_note(self.shapes, self.resampling)
+        self.dataset = replace(dataset, notes=(*dataset.notes, note))
 
     @contextmanager
     def timed(self, stage: str) -> Iterator[None]:
@@ -76,9 +90,7 @@ class Stages:
         if experiment.imported:
             stored = experiment.imported(clips, self._digests)
             return import_features(clips, self.identities, stored, *means)
-        return extract_features(
-            clips, self.identities, experiment.resampling, experiment.method, *means
-        )
+        return extract_features(clips, self.identities, self.resampling, experiment.method, *means)
 
     def encode(self, blocks: Sequence[VocabularyBlock]) -> Encoded:
         channels, seed = self.experiment.method.channels, self.experiment.seed
@@ -93,7 +105,7 @@ class Stages:
 
 def with_stages(experiment: Experiment, work: Callable[[Stages], T]) -> T:
     """Do the work; start over, which costs little, if a cache entry turns out lost or damaged."""
-    with Workers(experiment.parallelism) as workers:
+    with Workers(experiment.parallelism, make_key(outside_code(experiment.method))) as workers:
         for attempt in range(_ATTEMPTS):
             try:
                 cache = Cache(experiment.cache_dir, suspicious=attempt > 0)

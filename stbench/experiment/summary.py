@@ -7,15 +7,23 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from stbench.datasets.clips import Dataset
+from stbench.datasets.clips import Clip, Dataset
 from stbench.evaluation import metrics
 from stbench.evaluation.protocol import class_table
-from stbench.evaluation.record import FORMAT_VERSION, DatasetSummary, Provenance, Record, Tested
+from stbench.evaluation.record import (
+    FORMAT_VERSION,
+    DatasetSummary,
+    Provenance,
+    Record,
+    Source,
+    Tested,
+)
 from stbench.execution.keys import make_key
 from stbench.experiment.classification import Outcome
 from stbench.experiment.extraction import Extracted
 from stbench.experiment.stages import Encoded, Stages
 from stbench.experiment.vocabularies import Vocabularies
+from stbench.video.reader import Seconds
 
 _METRICS = ("accuracy", "mean_class_accuracy", "mean_average_precision")
 
@@ -41,6 +49,8 @@ def make_record(
         folds=[number for number, fold in enumerate(dataset.folds) for _ in fold.test],
         labels=[np.flatnonzero(row).tolist() for row in truth],
     )
+    right = np.all([truth[np.arange(len(truth)), own["predicted"]] for own in results], 0)
+    missed = [dataset.clips[index] for index in np.compress(~right, indices)]
     record = {
         "format_version": FORMAT_VERSION,
         **means,
@@ -48,7 +58,9 @@ def make_record(
         "n_test": len(indices),
         "partial": dataset.partial,
         "synthetic": dataset.synthetic,
+        "leaking": dataset.leaking,
         "dataset": _dataset_summary(dataset, stages.identities),
+        "sources": {clip.name: _source(clip) for clip in missed},
         **_clip_counts(dataset, encoded.clips),
         "seconds": stages.seconds | {"total": sum(stages.seconds.values())},
         "compute_seconds": _compute_seconds(encoded, outcomes),
@@ -56,6 +68,11 @@ def make_record(
         "sizes": results,
     }
     return cast(Record, record | provenance)
+
+
+def _source(clip: Clip) -> Source:
+    span = clip.span and list(map(float, clip.span))
+    return Source(path=str(clip.path), span=span, in_seconds=isinstance(clip.span, Seconds))
 
 
 def _words(vocabularies: Sequence[Sequence[Vocabularies]], step: int) -> dict[str, list[int]]:
@@ -66,7 +83,8 @@ def _words(vocabularies: Sequence[Sequence[Vocabularies]], step: int) -> dict[st
 
 
 def _size_result(truth: NDArray[np.bool_], outcome: Outcome, multilabel: bool) -> dict[str, Any]:
-    scores = np.concatenate(outcome.scores)
+    scores, margins = np.concatenate(outcome.scores, 1)
+    runner_up, best = np.sort(margins)[:, -2:].T
     predicted, balanced = scores.argmax(1), metrics.mean_class_accuracy(truth, scores)
     scores = scores.round(6)
     return {
@@ -78,6 +96,7 @@ def _size_result(truth: NDArray[np.bool_], outcome: Outcome, multilabel: bool) -
         "parameters": outcome.parameters,
         "predicted": predicted.tolist(),
         "top_scores": scores.max(1).tolist(),
+        "margins": (best - runner_up).round(6).tolist(),
         "scores": scores.tolist() if multilabel else None,
     }
 

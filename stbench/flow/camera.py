@@ -29,7 +29,7 @@ class Steadied:
         check_number("the camera fit's tolerance", self.tolerance, 0.01)
 
     def __call__(self, stretch: Stretch) -> Field:
-        flow = stretch.shared(self.flow)
+        flow = stretch.flow(self.flow)
         _, height, width, _ = flow.shape
         rows, columns = (
             ((np.arange(_SAMPLES) + 0.5) * size / _SAMPLES).astype(np.intp)

@@ -19,7 +19,7 @@ def follow(
     middle = slice(None) if flow is None else slice(length // 2, length // 2 + 1)
     places[:, middle, 0], places[:, middle, 1] = points["x"][:, None], points["y"][:, None]
     if flow is not None:
-        _follow(stretch.shared(flow), frames, places)
+        _follow(stretch.flow(flow), frames, places)
     return frames, places
 
 

@@ -54,14 +54,14 @@ def audit(dataset: Dataset, parallelism: Parallelism) -> Audit:
 
 def _decode(clip: Clip) -> _Decoded:
     try:
-        video = open_video(clip.path, frames=clip.frames)
+        video = open_video(clip.path, span=clip.span)
         digest = xxh3_128(repr(video.shape).encode())
         step = max(_BYTES_AT_ONCE // (video.shape[1] * video.shape[2]), 1)
         for start in range(0, len(video), step):
             digest.update(video[start : start + step].data)
     except StbenchError as error:
         return _Decoded(0, b"", str(error))
-    damage = f"decoding stops after frame {len(video)}" if video.decoded_in_part else ""
+    damage = f"frames are spoilt or lost; {len(video)} decode" if video.decoded_in_part else ""
     return _Decoded(len(video), digest.digest(), damage)
 
 

@@ -1,25 +1,46 @@
 """The decorators that turn a loop into machine code."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, wraps
 from pathlib import Path
 from typing import Any
 
 import numba
 import xxhash
+from numba.core.caching import FunctionCache
 
 # Fusing multiply and add is the only liberty taken, so a value never depends on its position.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}}
 _SHARED_SOURCE = Path(__file__).read_bytes() + Path(__file__).with_name("simd.py").read_bytes()
 
 
-def _compile(function: Callable[..., Any], signatures: list[str] | None) -> Any:
+class _Store(FunctionCache):
+    """Compiled code on disk. It only saves time, so no fault in it may stop a run."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # damaged bytes fail in a dozen ways inside pickle
+            with suppress(OSError):
+                self.flush()
+
+    def save_overload(self, signature: Any, code: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(signature, code)
+
+
+def _compile(function: Callable[..., Any], signature: str | None) -> Any:
     # numba names its cache files after the function and watches that function's file alone.
-    function.__qualname__ += "_" + xxhash.xxh32_hexdigest(_SHARED_SOURCE)
-    try:
-        return numba.njit(signatures, cache=True, **_OPTIONS)(function)
-    except RuntimeError:  # no writable folder for the compiled code
-        return numba.njit(signatures, **_OPTIONS)(function)
+    checked = bool(numba.config.BOUNDSCHECK)
+    function.__qualname__ += "_" + xxhash.xxh32_hexdigest(_SHARED_SOURCE, checked)
+    compiled = numba.njit(**_OPTIONS)(function)
+    with suppress(RuntimeError):  # no writable folder for the compiled code
+        compiled._cache = _Store(function)
+    if signature:
+        compiled.compile(signature)
+        compiled.disable_compile()
+    return compiled
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -36,7 +57,7 @@ def typed_kernel(signature: str) -> Callable[[Callable[..., Any]], Callable[...,
     """A kernel that compiles once for all memory layouts, to be called from Python."""
 
     def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
-        compiled = cache(lambda: _compile(function, [signature]))
+        compiled = cache(lambda: _compile(function, signature))
         return wraps(function)(lambda *arguments: compiled()(*arguments))
 
     return decorate

@@ -2,7 +2,8 @@
 
 A vector takes + - * / with another vector or a scalar. LLVM maps it to the registers of whatever
 processor runs it; a vector of several times `LANES` is that many independent registers. An index
-is an integer or a tuple, the last axis must be contiguous, and nothing is bounds-checked.
+is an integer or a tuple, and the last axis must be contiguous. A vector may run on into the next
+row. With NUMBA_BOUNDSCHECK=1, one that leaves its array raises IndexError.
 """
 
 import math
@@ -15,6 +16,7 @@ import numpy as np
 from llvmlite import binding, ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic, models, overload, register_model
+from numba.np.arrayobj import offset_bounds_from_strides
 from numpy.typing import DTypeLike, NDArray
 
 _FEATURES = numba.config.CPU_FEATURES
@@ -61,8 +63,26 @@ def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any, lanes: int) -> Any:
-    """A pointer to `lanes` elements, from the first two arguments: an array and an index."""
+def _check_bounds(context: Any, builder: Any, array: Any, pointer: Any, count: Any) -> None:
+    """Raise unless `count` elements from `pointer` lie between the array's first and last."""
+    shape, strides = (cgutils.unpack_tuple(builder, side) for side in (array.shape, array.strides))
+    low, high = offset_bounds_from_strides(context, builder, None, array, shape, strides)
+    start = builder.sub(*(builder.ptrtoint(p, low.type) for p in (pointer, array.data)))
+    stop = builder.add(start, builder.mul(count, array.itemsize))
+    outside = builder.or_(
+        builder.icmp_signed("<", start, low), builder.icmp_signed(">", stop, high)
+    )
+    with builder.if_then(builder.and_(outside, builder.icmp_signed(">", count, count.type(0)))):
+        context.call_conv.return_user_exc(builder, IndexError, ("a vector is out of bounds",))
+
+
+def _address(
+    context: Any, builder: Any, signature: Any, arguments: Any, lanes: int, used: Any = None
+) -> Any:
+    """A pointer to `lanes` elements, from the first two arguments: an array and an index.
+
+    Only the first `used` of them are touched, if that is given.
+    """
     array_type, index_type = signature.args[:2]
     if isinstance(index_type, types.BaseTuple):
         parts = list(zip(cgutils.unpack_tuple(builder, arguments[1]), index_type, strict=True))
@@ -71,6 +91,11 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any, lanes: 
     index = [context.cast(builder, value, kind, types.intp) for value, kind in parts]
     array = context.make_array(array_type)(context, builder, arguments[0])
     pointer = cgutils.get_item_pointer(context, builder, array_type, array, index)
+    if numba.config.BOUNDSCHECK:
+        count = ir.IntType(64)(lanes)
+        if used is not None:
+            count = builder.select(builder.icmp_signed("<", used, count), used, count)
+        _check_bounds(context, builder, array, pointer, count)
     vector = ir.VectorType(context.get_data_type(array_type.dtype), lanes)
     return builder.bitcast(pointer, vector.as_pointer())
 
@@ -110,7 +135,7 @@ def load_part(_: Any, array: Any, index: Any, count: Any) -> Any:
     """One register of float32, of which only the first `count` lanes are read; the rest are 0."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pointer = _address(context, builder, signature, arguments, LANES)
+        pointer = _address(context, builder, signature, arguments, LANES, arguments[2])
         kind = ir.VectorType(_FLOAT, LANES)
         result = cgutils.alloca_once(builder, kind)
         whole = builder.icmp_signed(">=", arguments[2], arguments[2].type(LANES))
@@ -132,7 +157,7 @@ def store_part(_: Any, array: Any, index: Any, vector: Any, count: Any) -> Any:
     """Write the first `count` lanes only."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        pointer = _address(context, builder, signature, arguments, vector.lanes)
+        pointer = _address(context, builder, signature, arguments, vector.lanes, arguments[3])
         whole = builder.icmp_signed(">=", arguments[3], arguments[3].type(vector.lanes))
         with builder.if_else(whole, likely=True) as (then, otherwise):
             with then:
@@ -150,7 +175,7 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
     """Start fetching the cache line at `index` into the L2 cache. Any index is safe."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        pointer = _address(context, builder, signature, arguments, 1)
+        pointer = _address(context, builder, signature, arguments, 1, ir.IntType(64)(0))
         pointer = builder.bitcast(pointer, cgutils.voidptr_t)
         _call(builder, "llvm.prefetch.p0", ir.VoidType(), pointer, _INT(0), _INT(2), _INT(1))
 

@@ -7,20 +7,49 @@ from typing import Any
 
 import numpy as np
 
-from stbench.core.parts import Arrays, Floats, Matrix, Pooling
+from stbench.core.checks import check_number
+from stbench.core.parts import Arrays, Matrix, Pooling, Scores
+from stbench.errors import StbenchError
 from stbench.pipeline.encoding import Batches, encode
 from stbench.pipeline.method import Method
-from stbench.video import Resampling
+from stbench.video import Resampling, open_reader
+from stbench.video.reader import Source
+from stbench.video.resampling import Formats
 
 
 @dataclass(frozen=True)
 class TrainedMethod:
     method: Method
     resampling: Resampling
+    formats: Formats | None  # of the clips as it saw them; version 1 did not record them
     classes: tuple[str, ...]
     vocabularies: list[Arrays]  # by channel
     fitted: Arrays  # the classifier's
+    sharpness: float | None  # of its probabilities; None if they are not calibrated
     trained_on: dict[str, Any]
+
+    def resampling_for(self, source: Source) -> Resampling:
+        if self.formats is None:
+            return self.resampling
+        reader = open_reader(source)
+        return self.formats.fitted(self.resampling, reader.size, reader.rate)
+
+    def check(self) -> None:
+        """Raise unless the arrays fit each other and the method."""
+        if not (
+            len(set(self.classes)) == len(self.classes) > 1 and {*map(type, self.classes)} == {str}
+        ):
+            raise StbenchError("its classes must be two or more different names")
+        if self.sharpness is not None:
+            check_number("its sharpness", self.sharpness, 1e-9)
+        for side, fps in self.formats or ():
+            Resampling(side=side, fps=fps)
+        for channel, vocabulary, words in zip(
+            self.method.channels, self.vocabularies, self.trained_on["words"], strict=True
+        ):
+            channel.encoder.check(vocabulary, words, channel.descriptor.size)
+        lengths = list(map(len, self.signatures([])))
+        self.method.classifier.check(self.fitted, lengths, len(self.classes))
 
     @cached_property
     def poolings(self) -> list[Pooling]:
@@ -31,7 +60,7 @@ class TrainedMethod:
         """One for each channel."""
         return [own[0] for own in encode(self.method.channels, self.poolings, batches)]
 
-    def scores(self, signatures: Sequence[Sequence[Matrix]]) -> Floats:
-        """(clips, classes), from each clip's `signatures`."""
+    def scores(self, signatures: Sequence[Sequence[Matrix]]) -> Scores:
+        """From each clip's `signatures`."""
         by_channel = [np.stack(rows) for rows in zip(*signatures, strict=True)]
         return self.method.classifier.scores(self.fitted, by_channel)

@@ -6,14 +6,15 @@ from pkgutil import resolve_name
 
 import numpy as np
 
-from stbench.classifiers.libsvm import NEVER
+from stbench.classifiers.libsvm import check_svm
 from stbench.classifiers.ridge import Ridge
 from stbench.core.archive import Archive, read_archive, write_archive
-from stbench.core.parts import Arrays
+from stbench.core.parts import NEVER, Arrays
 from stbench.errors import StbenchError
 from stbench.pipeline.method import Method
 from stbench.pipeline.model import TrainedMethod
 from stbench.pipeline.stored_parts import from_json, to_json
+from stbench.video.resampling import Format, Formats
 
 FORMAT_VERSION = 2
 
@@ -25,7 +26,9 @@ def write_model(model: TrainedMethod, path: Path) -> None:
                 "format_version": FORMAT_VERSION,
                 "method": to_json(model.method),
                 "resampling": to_json(model.resampling),
+                "formats": model.formats,
                 "classes": model.classes,
+                "sharpness": model.sharpness,
                 "trained_on": model.trained_on,
             }
         )
@@ -45,15 +48,21 @@ def read_model(path: Path, functions: Collection[str] = ()) -> TrainedMethod:
             header = archive.header()
             if (version := header["format_version"]) not in range(1, FORMAT_VERSION + 1):
                 raise StbenchError(f"it has format version {version!r}. Upgrade stbench")
+            if version == 1:
+                header |= {"formats": None, "sharpness": None}
             method = from_json(header["method"], allowed)
-            return TrainedMethod(
+            model = TrainedMethod(
                 method,
                 from_json(header["resampling"], {}),
+                header["formats"] and Formats(*(Format(*own) for own in header["formats"])),
                 tuple(header["classes"]),
                 [archive.arrays(f"codebook/{number}/") for number in range(len(method.channels))],
                 archive.arrays("classifier/") if version > 1 else _classifier_1(archive, method),
-                header["trained_on"],
+                header["sharpness"],
+                {"notes": []} | header["trained_on"],
             )
+        model.check()
+        return model
     except (StbenchError, FileNotFoundError, PermissionError) as error:
         reason = getattr(error, "strerror", error)
         raise StbenchError(f"cannot load the model {path}: {reason}") from error
@@ -65,7 +74,9 @@ def _classifier_1(archive: Archive, method: Method) -> Arrays:
     """Version 1 kept every classifier as weights on the signatures of some training clips."""
     old = archive.arrays("machine/")
     support = [archive.array(f"support/{number}") for number in range(len(method.channels))]
-    if not isinstance(method.classifier, Ridge):
+    if isinstance(method.classifier, Ridge):
+        check_svm(old, len(old["known"]), pairwise=False)
+    else:
         return old | {f"channel{number}": own for number, own in enumerate(support)}
     spread = np.eye(len(old["known"]))[old["known"]]
     intercepts = np.where(old["known"], old["intercepts"] @ spread, NEVER)

@@ -1,69 +1,60 @@
-"""Labelling videos with a model, whole or window by window."""
+"""Labelling footage with a trained method."""
 
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from numpy.typing import NDArray
+import numpy as np
 
-from stbench.core.footage import Footage, Frames
-from stbench.core.points import make_points
+from stbench.core.parts import Floats, Matrix
+from stbench.pipeline.calibration import probabilities
 from stbench.pipeline.features import Extraction
 from stbench.pipeline.model import TrainedMethod
+from stbench.pipeline.stillness import moves
 from stbench.video import opener
+from stbench.video.reader import Source
+
+DAMAGED = "decodes only in part"
+
+
+class Encoded(NamedTuple):
+    """A clip or window, ready to be classified. With no signatures, `note` says why."""
+
+    signatures: list[Matrix] | None
+    note: str = ""
+    span: tuple[int, int] | None = None  # in the source's frames, from zero; the end is left out
 
 
 class Prediction(NamedTuple):
-    label: str
-    score: float
-    start: int  # in the source's frames, from zero
-    end: int  # left out
-
-
-@dataclass(frozen=True)
-class _Window:
-    frames: Frames
-    start: int
-    stop: int
+    label: str | None
+    score: float | None
+    probabilities: Floats | None  # of each class; None if the model is not calibrated
+    note: str
+    span: tuple[int, int] | None = None
 
     @property
-    def shape(self) -> tuple[int, ...]:
-        return self.stop - self.start, *self.frames.shape[1:]
-
-    def __getitem__(self, frames: slice, /) -> NDArray[Any]:
-        return self.frames[self.start + frames.start : self.start + frames.stop]
+    def probability(self) -> float | None:
+        return None if self.probabilities is None else float(self.probabilities.max())
 
 
-def windows(frames: int, length: int, step: int) -> list[tuple[int, int]]:
-    """Ranges of `length` frames every `step`, and one more if need be to reach the last frame."""
-    last = max(frames - length, 0)
-    return [(start, min(start + length, frames)) for start in (*range(0, last, step), last)]
+def encode_video(model: TrainedMethod, source: Source) -> Encoded:
+    extraction = Extraction(opener(source, model.resampling_for(source)), model.method.guidance)
+    video, channels = extraction.video, model.method.channels
+    if len(video) < 2:
+        lack = "it has one frame"
+    elif not moves(video, 0, len(video)):
+        lack = "nothing moves"
+    else:
+        lack = "" if len(extraction.points(channels[0].detector)) else "no points were found"
+    signatures = None if lack else model.signatures(extraction.features(channels))
+    return Encoded(signatures, "; ".join(filter(None, [lack, DAMAGED * video.decoded_in_part])))
 
 
-Labelled = tuple[list[Prediction], bool]
-"""A prediction a window, each treated as a clip; and whether the video decoded only in part."""
-
-
-def label(model: TrainedMethod, path: Path, length: int | None, step: int | None) -> Labelled:
-    extraction = Extraction(opener(path, model.resampling), model.method.guidance)
-    video, whole, channels = extraction.video, extraction.footage, model.method.channels
-    ranges = windows(len(video), length or len(video), step or length or 1)
-    predictions = []
-    for first in range(0, len(ranges), 64):
-        batch = ranges[first : first + 64]
-        scores = model.scores(
-            [model.signatures(_part(whole, *span).features(channels)) for span in batch]
-        )
-        for span, row in zip(batch, scores, strict=True):
-            start, end = video.in_source(make_points(span, 0, 0, 1, 1, 0))["t"].astype(int).tolist()
-            end = min(end, video.source_shape[0])
-            predictions.append(Prediction(model.classes[row.argmax()], row.max(), start, end))
-    return predictions, video.decoded_in_part
-
-
-def _part(footage: Footage, start: int, stop: int) -> Extraction[Any]:
-    part = Extraction(lambda _: _Window(footage.frames, start, stop))
-    if footage.masks is not None and footage.kept is not None:
-        kept = footage.kept[start:stop]
-        part.footage = Footage(part.video, _Window(footage.masks, start, stop), kept | ~kept.any())
-    return part
+def classify(model: TrainedMethod, items: Sequence[Encoded]) -> list[Prediction]:
+    predictions = [Prediction(None, None, None, item.note, item.span) for item in items]
+    if known := {i: item.signatures for i, item in enumerate(items) if item.signatures}:
+        scores = model.scores(list(known.values()))
+        shares = model.sharpness and list(probabilities(scores, model.sharpness))
+        for i, values, own in zip(known, scores.values, shares or [None] * len(known), strict=True):
+            label = model.classes[np.argmax(values)]
+            predictions[i] = Prediction(label, float(values.max()), own, *items[i][1:])
+    return predictions

@@ -9,7 +9,7 @@ from stbench.reports.text import percent
 
 NOT_RUN = "not run"
 HOW_TO_READ = (
-    "In %: the mean over vocabulary sizes, its 95% interval from resampling test groups, and with "
+    "In %: the mean over vocabulary sizes, its 95% interval from resampling the test set, and with "
     "several sizes their standard deviation (sd)."
 )
 DIFFERENCE_HEADER = ["Difference", "95% interval", "Corrected p"]

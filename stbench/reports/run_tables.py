@@ -33,13 +33,14 @@ def summary_table(run: Run) -> Table:
     if record["headline"] == "mean_average_precision":
         header.append("Accuracy")
         row.append(score_text(run, "accuracy"))
-    groups = int(run.groups.max()) + 1
+    groups, clips = int(run.groups.max()) + 1, len(set(record["tested"]["clips"]))
     notes = [
         HOW_TO_READ,
-        f"Protocol: {dataset['protocol']}; {counted(record['n_test'], 'test clip')} in "
-        f"{counted(groups, 'group')} and {counted(dataset['n_folds'], 'fold')}.",
+        f"Protocol: {dataset['protocol']}; {counted(clips, 'test clip')} in "
+        + f"{counted(groups, 'group')} and " * (groups < clips)
+        + f"{counted(dataset['n_folds'], 'fold')}.",
     ]
-    if groups == 1:
+    if groups == 1 < clips:
         notes.append("With one test group, the interval resamples clips and holds for that group.")
     if run.part("guidance") != "none":
         notes.append(f"Guidance kept {record['frames_kept']:,} of {record['frames']:,} frames.")

@@ -1,7 +1,6 @@
-"""From a clip, which is a video file or a folder of frames, to its pixels."""
+"""From a video file, a folder of frames or an array to a clip's pixels."""
 
-from stbench.video.listing import source_files
-from stbench.video.reading import Video, check_readable, open_video, opener, read_video
+from stbench.video.reading import Video, check_readable, open_reader, open_video, opener, read_video
 from stbench.video.resampling import Resampling
 from stbench.video.writing import write_video
 
@@ -9,9 +8,9 @@ __all__ = [
     "Resampling",
     "Video",
     "check_readable",
+    "open_reader",
     "open_video",
     "opener",
     "read_video",
-    "source_files",
     "write_video",
 ]

@@ -1,8 +1,10 @@
 """A clip's frames as an array: held whole if they are few, else decoded as they are asked for."""
 
 import math
-from collections.abc import Callable
+from array import array
+from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -12,60 +14,60 @@ from numpy.typing import NDArray
 
 from stbench.core.points import POINT, Points
 from stbench.errors import StbenchError
-from stbench.video.resampling import MAX_SIDE, Resampling
-from stbench.video.sources import Source, open_source
+from stbench.video.files import VideoFile
+from stbench.video.listing import is_tiff, source_files
+from stbench.video.pictures import FrameArray, FrameFolder, TiffStack
+from stbench.video.reader import Frame, Image, Reader, Seconds, Source, Span, resized
+from stbench.video.resampling import MAX_SIDE, UNCHANGED, Resampling
 
 HELD_BYTES = 100_000_000
 MAX_FRAMES = 5_000_000
-_UNCHANGED = Resampling()
+USUAL_FPS = 25.0  # for playing frames that have no times
+_ROUNDING = 1e-6  # seconds
 
 
 class Video:
     """Gives `video[a:b]` as uint8: grey (t, y, x), or BGR (t, y, x, 3).
 
-    `source_shape` is (t, y, x) before resampling; its t counts the frames used, from
-    `first_frame`. Slices share memory with the video, so callers must not write to them.
+    `numbers` has the source's number of each frame, and `source_shape` is (t, y, x) before
+    resampling. Slices share memory with the video, so callers must not write to them.
     """
 
     def __init__(
-        self,
-        path: Path,
-        resampling: Resampling,
-        frames: tuple[int, int] | None,
-        flipped: bool,
-        colour: bool,
+        self, source: Source, resampling: Resampling, span: Span | None, flipped: bool, colour: bool
     ) -> None:
-        self.path, self._flipped, self._colour = path, flipped, colour
-        self.first_frame = frames[0] if frames else 0
-        self._end = frames[1] if frames else math.inf
-        self._source = source = _open_at(path, self.first_frame)
-        self._size = resampling.size(*source.size)
-        _check_size(path, self._size)
-        self._step = resampling.step(source.fps)
-        self.fps: float = resampling.fps or source.fps or 25.0
+        self._name, self._flipped, self._colour = _name(source), flipped, colour
+        self._reader = reader = open_reader(source)
+        self._size = resampling.size(*reader.size)
+        _check_size(source, self._size)
+        self.fps = resampling.fps or reader.rate or USUAL_FPS
         self._frame_shape = (*self._size, 3) if colour else self._size
+        self._shown = partial(_Shown, self._name, reader, span, resampling.fps)
 
         # Pages that are never written cost nothing, so the declared length need not be trusted.
         room = min(max(HELD_BYTES // math.prod(self._frame_shape), 1), MAX_FRAMES)
         self._window, self._window_start = np.empty((room, *self._frame_shape), np.uint8), 0
-        count = 0
-        while self._reach(count):
+        numbers = array("i")
+        for count, frame in enumerate(shown := self._shown()):
             if count < room:
-                self._convert(self._window[count])
+                self._window[count] = self._converted(frame)
             elif count == MAX_FRAMES:
-                raise StbenchError(f"{path} has over the limit of {MAX_FRAMES:,} frames; cut it up")
-            count += 1
-        self._window.resize((min(count, room), *self._frame_shape), refcheck=False)
-        while source.position < self._end and source.advance():
-            pass  # a lower rate leaves frames after the last one used
-        self.shape: tuple[int, ...] = (count, *self._frame_shape)
-        self.source_shape = (source.position - self.first_frame, *source.size)
-        self.decoded_in_part = source.position < self._end if frames else source.ended_early()
+                raise StbenchError(
+                    f"{self._name} has over the limit of {MAX_FRAMES:,} frames; cut it up"
+                )
+            numbers.append(frame.number)
+        self._window.resize((min(len(numbers), room), *self._frame_shape), refcheck=False)
+        self._rest: Iterator[Frame] = iter(())
+        self._position = self._count = len(numbers)
+        self.numbers = np.array(numbers)
+        self.shape: tuple[int, ...] = (len(numbers), *self._frame_shape)
+        self.source_shape = (shown.stop - numbers[0], *reader.size)
+        self.decoded_in_part = reader.damaged or shown.fell_short
 
     def __len__(self) -> int:
-        return self.shape[0]
+        return self._count
 
-    def __getitem__(self, frames: slice, /) -> NDArray[np.uint8]:
+    def __getitem__(self, frames: slice, /) -> Image:
         start, stop, step = frames.indices(len(self))
         if step != 1:
             raise StbenchError("a video gives runs of consecutive frames, with no step")
@@ -75,14 +77,15 @@ class Video:
         if count <= len(held):
             return held[:count]
         window = np.empty((count, *self._frame_shape), np.uint8)
-        window[: len(held)] = held
-        if self._source.position > self._source_frame(start + len(held)) + 1:
-            self._source = _open_at(self.path, self.first_frame)
-        for index in range(len(held), count):
-            if not self._reach(start + index):
-                raise StbenchError(f"{self.path} changed while it was being read")
-            self._convert(window[index])
-        self._window, self._window_start = window, start
+        window[: len(held)], first = held, start + len(held)
+        if self._position > first:
+            self._rest, self._position = iter(self._shown()), 0
+        wanted = islice(self._rest, first - self._position, stop - self._position)
+        for image in window[len(held) :]:
+            if (frame := next(wanted, None)) is None:
+                raise StbenchError(f"{self._name} changed while it was being read")
+            image[:] = self._converted(frame)
+        self._window, self._window_start, self._position = window, start, stop
         return window
 
     def in_source(self, points: Points) -> NDArray[Any]:
@@ -93,90 +96,131 @@ class Video:
         moved = points.astype([(name, "f4") for name in POINT.names or ()])
         zoom_y, zoom_x = np.divide(self.source_shape[1:], self._size)
         x = self._size[1] - 1 - points["x"] if self._flipped else points["x"]
-        moved["t"] = [self._source_frame(t) for t in points["t"].tolist()]
+        moved["t"] = self.numbers[points["t"]]
         moved["y"] = (points["y"] + 0.5) * zoom_y - 0.5
         moved["x"] = (x + 0.5) * zoom_x - 0.5
         moved["sigma"] *= zoom_y
-        moved["tau"] *= self._step
+        moved["tau"] *= (self._reader.rate or self.fps) / self.fps
         return moved
 
-    def _source_frame(self, index: int) -> int:
-        """The frame that is showing at that time; the margin is for rounding in the step."""
-        return self.first_frame + int(index * self._step + 1e-6)
+    def _converted(self, frame: Frame) -> Image:
+        image = self._reader.image(frame)
+        if (image.ndim == 3) != self._colour:
+            image = cv2.cvtColor(image, cv2.COLOR_GRAY2BGR if self._colour else cv2.COLOR_BGR2GRAY)
+        image = resized(image, self._size)
+        return cv2.flip(image, 1) if self._flipped else image
 
-    def _reach(self, index: int) -> bool:
-        wanted = self._source_frame(index)
-        if wanted >= self._end:
-            return False
-        return _advance_to(self._source, wanted)
 
-    def _convert(self, out: NDArray[np.uint8]) -> None:
-        image = self._source.image()
-        if not self._colour:
-            fits = image.shape[:2] == self._size
-            image = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY, out if fits else None)
-        if image.shape[:2] != self._size:
-            method = cv2.INTER_AREA if image.shape[0] > self._size[0] else cv2.INTER_LINEAR
-            cv2.resize(image, self._size[::-1], out, interpolation=method)
-        elif self._colour:
-            out[:] = image
-        if self._flipped:
-            cv2.flip(out, 1, out)
+class _Shown:
+    """The frames of a span; with `fps`, the one that is showing at each tick of that rate.
+
+    Afterwards `stop` is the number of the frame after the span, and `fell_short` says whether the
+    video ended well before the span did.
+    """
+
+    def __init__(self, name: str, reader: Reader, span: Span | None, fps: float | None) -> None:
+        self._name, self._reader, self._span, self._fps = name, reader, span, fps
+        self.stop, self.fell_short = 0, False
+        if isinstance(span, Seconds) and not reader.rate:
+            if not fps:
+                raise StbenchError(f"the frames of {name} have no times; give their dataset.fps")
+            self._span = round(span.start * fps), math.ceil(min(span.end * fps, MAX_FRAMES) - 0.5)
+
+    def __iter__(self) -> Iterator[Frame]:
+        start, end = self._span or (0, math.inf)
+        by_time, rate, fps = isinstance(self._span, Seconds), self._reader.rate or 0, self._fps
+        origin, ticks, until = start if by_time else None, 0, 0.0
+        for frame, until in self._lasting(start, by_time):
+            time, self.stop = frame.time or 0.0, frame.number
+            if (time + _ROUNDING if by_time else frame.number) >= end:
+                break
+            self.stop += 1
+            if not by_time and frame.number < start:
+                continue
+            if not (fps and rate):
+                if not by_time or time + _ROUNDING >= start:
+                    ticks += 1
+                    yield frame
+                continue
+            origin = time if origin is None else origin
+            while origin + ticks / fps + _ROUNDING < (min(until, end) if by_time else until):
+                ticks += 1
+                yield frame
+        else:  # annotations often overshoot the last frame a little
+            self.fell_short = math.inf > end > (until + 0.5 if by_time else self.stop + 1)
+        if not ticks:
+            there = f"{until:g} seconds" if by_time else f"{self.stop} frames"
+            begins = f"{start:g} s" if by_time else f"frame {start + 1}"
+            raise StbenchError(
+                f"cannot read {self._name}: only {there} decode, and the clip starts at {begins}; "
+                "correct its start, or replace the file"
+            )
+
+    def _lasting(self, start: Any, by_time: bool) -> Iterator[tuple[Frame, float]]:
+        """Each frame, with the time at which the next one replaces it."""
+        frames = self._reader.frames(time=start) if by_time else self._reader.frames(start)
+        if (frame := next(frames, None)) is not None:
+            for following in frames:
+                yield frame, following.time or 0.0
+                frame = following
+            yield frame, (frame.time or 0.0) + 1 / (self._reader.rate or 1)
+
+
+def open_reader(source: Source) -> Reader:
+    if isinstance(source, np.ndarray):
+        reader: Reader = FrameArray(source)
+    elif (files := source_files(source)) != [source]:
+        reader = FrameFolder(files)
+    else:
+        reader = TiffStack(source) if is_tiff(source) else VideoFile(source)
+    _check_size(source, reader.size)
+    return reader
 
 
 def open_video(
-    path: str | Path,
-    resampling: Resampling = _UNCHANGED,
-    frames: tuple[int, int] | None = None,
+    source: str | Source,
+    resampling: Resampling = UNCHANGED,
+    span: Span | None = None,
     flipped: bool = False,
     colour: bool = False,
 ) -> Video:
-    """Decode a clip. `frames` is a range of source frames, from zero, with the end left out."""
-    if frames is not None and not 0 <= frames[0] < frames[1]:
-        raise StbenchError(f"{frames} is not a range of frames of {path}")
-    return Video(Path(path), resampling, frames, flipped, colour)
+    if span is not None and not 0 <= span[0] < span[1]:
+        raise StbenchError(f"{tuple(span)} is not a part of {_name(source)}")
+    return Video(
+        Path(source) if isinstance(source, str) else source, resampling, span, flipped, colour
+    )
 
 
 def opener(
-    path: Path,
-    resampling: Resampling = _UNCHANGED,
-    frames: tuple[int, int] | None = None,
+    source: Source,
+    resampling: Resampling = UNCHANGED,
+    span: Span | None = None,
     flipped: bool = False,
 ) -> Callable[[bool], Video]:
-    return partial(open_video, path, resampling, frames, flipped)
+    """`open_video`, waiting to be told whether in colour."""
+    return partial(open_video, source, resampling, span, flipped)
 
 
-def read_video(path: str | Path) -> NDArray[np.uint8]:
-    """All of a video file or a folder of frames, as grey (t, y, x)."""
-    return open_video(path)[:]
+def read_video(path: str | Path) -> Image:
+    """All of a video file, a TIFF stack or a folder of frames, as grey (t, y, x)."""
+    return open_video(Path(path))[:]
 
 
-def check_readable(path: str | Path, frames: tuple[int, int] | None = None) -> None:
-    """Raise unless the clip is within the limits and its first frame, or its range's, decodes."""
-    _open_at(Path(path), frames[0] if frames else 0)
+def check_readable(source: Source, span: Span | None = None, fps: float | None = None) -> Reader:
+    """Raise unless the clip is within the limits and its first frame, or its span's, decodes."""
+    reader = open_reader(source)
+    if span:
+        next(iter(_Shown(_name(source), reader, span, fps)))
+    return reader
 
 
-def _advance_to(source: Source, frame: int) -> bool:
-    while source.position <= frame:
-        if not source.advance():
-            return False
-    return True
+def _name(source: str | Source) -> str:
+    return "the array" if isinstance(source, np.ndarray) else str(source)
 
 
-def _open_at(path: Path, frame: int) -> Source:
-    source = open_source(path)
-    _check_size(path, source.size)
-    if not _advance_to(source, frame):
-        raise StbenchError(
-            f"cannot read {path}: only {source.position} frames decode, and the clip starts at "
-            f"frame {frame + 1}; replace the file"
-        )
-    return source
-
-
-def _check_size(path: Path, size: tuple[int, int]) -> None:
+def _check_size(source: Source, size: tuple[int, int]) -> None:
     if max(size) > MAX_SIDE:
         raise StbenchError(
-            f"{path} gives frames of {size[1]}x{size[0]}, over the limit of {MAX_SIDE} pixels a "
-            "side; make them smaller"
+            f"{_name(source)} gives frames of {size[1]}x{size[0]}, over the limit of {MAX_SIDE} "
+            "pixels a side; make them smaller"
         )

@@ -7,8 +7,9 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC
 
 from stbench.classifiers.libsvm import NEVER, fit_svm, svm_scores
-from stbench.classifiers.search import deal_folds, held_out_scores
+from stbench.classifiers.search import held_out_scores
 from stbench.classifiers.svm import ChiSquaredSvm, LinearSvm, RbfSvm
+from stbench.core.folds import deal_folds
 from stbench.core.parts import Targets
 
 
