@@ -56,6 +56,7 @@ def make_record(
                 "parameters": [{"C": 1.0}],
                 "predicted": predicted.tolist(),
                 "top_scores": np.linspace(-1, 1, count).tolist(),
+                "margins": np.linspace(0, 1, count).tolist(),
                 "scores": scores.tolist() if multilabel else None,
             }
         )
@@ -70,6 +71,9 @@ def make_record(
         "n_test": count,
         "partial": False,
         "synthetic": False,
+        "leaking": False,
+        "sources": {},
+        "outside_code": {},
         "dataset": {
             "name": dataset,
             "title": title or dataset,

@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from stbench.evaluation.run import Run
 from stbench.reports import run_tables
@@ -20,15 +20,20 @@ _WARNINGS = {
 
 
 @cache
-def _template() -> Template:
-    environment = Environment(
+def _templates() -> Environment:
+    return Environment(
         loader=PackageLoader("stbench.reports", "."),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    return environment.get_template("page.html.jinja")
+
+
+def html_table(tables: Sequence[Table]) -> str:
+    """The tables as a piece of HTML, for a notebook."""
+    show = vars(_templates().get_template("table.html.jinja").module)["show"]
+    return "".join(str(show(table)) for table in tables)
 
 
 def _details(run: Run) -> dict[str, Any]:
@@ -46,12 +51,18 @@ def _details(run: Run) -> dict[str, Any]:
 
 
 def page(title: str, runs: list[Run], tables: Sequence[Table], plots: Sequence[Plot]) -> str:
-    return _template().render(
-        title=title,
-        warnings=[text for mark, text in _WARNINGS.items() if any(mark in r.marks for r in runs)],
-        tables=tables,
-        plots=plots,
-        details=list(map(_details, runs)),
+    return (
+        _templates()
+        .get_template("page.html.jinja")
+        .render(
+            title=title,
+            warnings=[
+                text for mark, text in _WARNINGS.items() if any(mark in r.marks for r in runs)
+            ],
+            tables=tables,
+            plots=plots,
+            details=list(map(_details, runs)),
+        )
     )
 
 

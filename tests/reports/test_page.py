@@ -7,6 +7,8 @@ from records import HOSTILE, make_record, store
 
 from stbench.cli import report
 from stbench.errors import StbenchError
+from stbench.reports.page import html_table
+from stbench.reports.table import Table
 
 
 @pytest.fixture(scope="module")
@@ -58,3 +60,9 @@ def test_the_page_in_a_browser(written):
         assert not second.locator("pre").is_visible()
         second.locator("summary").click()
         assert second.locator("pre").inner_text() == "stbench run dataset=weizmann"
+
+
+def test_a_notebooks_table_keeps_names_as_text():
+    html = html_table([Table("T", ["<b>"], [[HOSTILE[0]]], ["a & b"])])
+    assert "<td>&lt;script&gt;alert(1)&lt;/script&gt;</td>" in html
+    assert "&lt;b&gt;" in html and "a &amp; b" in html and "<html" not in html
