@@ -92,10 +92,26 @@ class TiffStack(_Pictures):
 class FrameArray(_Pictures):
     """Grey (t, y, x), or RGB (t, y, x, 3)."""
 
-    def __init__(self, frames: NDArray[Any]) -> None:
+    def __init__(self, frames: NDArray[Any], name: object = "the array") -> None:
+        if frames.ndim < 3 or frames.shape[3:] not in ((), (3,)) or not frames.size:
+            raise StbenchError(
+                f"{name} must be grey (t, y, x) or RGB (t, y, x, 3) frames, not of the shape "
+                f"{frames.shape}"
+            )
+        if frames.dtype.kind not in "uif":
+            raise StbenchError(f"{name} must hold uint8, or floats in [0, 1], not {frames.dtype}")
         self._frames = frames
-        super().__init__("the array", len(frames))
+        super().__init__(name, len(frames))
+
+    @classmethod
+    def load(cls, path: Path) -> "FrameArray":
+        """A .npy file, which stays on disk."""
+        try:
+            frames = np.lib.format.open_memmap(path, "r")
+        except Exception as error:  # damaged bytes fail in a dozen ways inside numpy
+            raise StbenchError(f"cannot read {path}: it is damaged or not an array") from error
+        return cls(frames, path)
 
     def _picture(self, number: int) -> NDArray[Any]:
-        picture = self._frames[number]
-        return picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_RGB2BGR)
+        picture = np.asarray(self._frames[number])
+        return np.nan_to_num(picture if picture.ndim == 2 else picture[..., ::-1])

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Source = Path | NDArray[Any]
-"""A video file, a TIFF stack or a folder of frames; or frames in memory."""
+"""A video file, a TIFF stack, a .npy file or a folder of frames; or frames in memory."""
 Image = NDArray[np.uint8]
 
 _WHITES = (2**8, 2**10, 2**12, 2**14, 2**16)

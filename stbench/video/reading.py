@@ -171,6 +171,8 @@ def open_reader(source: Source) -> Reader:
         reader: Reader = FrameArray(source)
     elif (files := source_files(source)) != [source]:
         reader = FrameFolder(files)
+    elif source.suffix.lower() == ".npy":
+        reader = FrameArray.load(source)
     else:
         reader = TiffStack(source) if is_tiff(source) else VideoFile(source)
     _check_size(source, reader.size)
