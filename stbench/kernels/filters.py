@@ -112,8 +112,9 @@ def energy_in_time(
     frames, rows, columns = region
     even, odd = taps.real.astype(np.float32), taps.imag.astype(np.float32)
     used = np.flatnonzero(np.abs(even) > 1e-12)  # the asymmetric filter's even part is shorter
+    start, stop = (used[0], used[-1] + 1) if len(used) else (0, 0)
     source = volume[:, rows, columns].swapaxes(0, 1)
-    _energy_down(source, even, odd, used[0], used[-1] + 1, frames.start - lead, out.swapaxes(0, 1))
+    _energy_down(source, even, odd, start, stop, frames.start - lead, out.swapaxes(0, 1))
     return out
 
 

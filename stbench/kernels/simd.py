@@ -63,10 +63,12 @@ def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
 
 
-def _check_bounds(context: Any, builder: Any, array: Any, pointer: Any, count: Any) -> None:
+def _check_bounds(
+    context: Any, builder: Any, kind: Any, array: Any, pointer: Any, count: Any
+) -> None:
     """Raise unless `count` elements from `pointer` lie between the array's first and last."""
     shape, strides = (cgutils.unpack_tuple(builder, side) for side in (array.shape, array.strides))
-    low, high = offset_bounds_from_strides(context, builder, None, array, shape, strides)
+    low, high = offset_bounds_from_strides(context, builder, kind, array, shape, strides)
     start = builder.sub(*(builder.ptrtoint(p, low.type) for p in (pointer, array.data)))
     stop = builder.add(start, builder.mul(count, array.itemsize))
     outside = builder.or_(
@@ -95,7 +97,7 @@ def _address(
         count = ir.IntType(64)(lanes)
         if used is not None:
             count = builder.select(builder.icmp_signed("<", used, count), used, count)
-        _check_bounds(context, builder, array, pointer, count)
+        _check_bounds(context, builder, array_type, array, pointer, count)
     vector = ir.VectorType(context.get_data_type(array_type.dtype), lanes)
     return builder.bitcast(pointer, vector.as_pointer())
 

@@ -36,3 +36,10 @@ def test_a_long_clip_gives_the_same_points_in_stretches(monkeypatch):
 @pytest.mark.parametrize("shape", [(1, 1, 1), (2, 3, 50), (2, 50, 2), (2, 6, 6)])
 def test_tiny_frames_give_no_points(shape):
     assert len(DOG(Footage(np.random.default_rng(0).integers(0, 256, shape, np.uint8)))) == 0
+
+
+def test_floats_just_outside_the_range_are_clipped():
+    frames = np.where(VIDEO > 128, 1.01, -0.01).astype(np.float32)
+    expected = DOG(Footage(np.uint8(VIDEO > 128) * np.uint8(255)))
+    assert len(expected) > 20
+    np.testing.assert_array_equal(DOG(Footage(frames)), expected)

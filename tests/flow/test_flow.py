@@ -94,3 +94,9 @@ def test_bad_settings_are_named(name, key, value):
     with pytest.raises(Exception, match=f"flow.{key} must be") as caught:
         configured(f"flow/{name}", **{key: value})
     assert isinstance(caught.value.__cause__, StbenchError)
+
+
+def test_dis_clips_floats_just_outside_the_range():
+    bright, dis = moved(np.array([[1, 0, 1.0], [0, 1, 0]]))[0] > 128, configured("flow/dis")
+    found = dis(Stretch(np.where(bright, 1.01, -0.01).astype(np.float32)))
+    np.testing.assert_array_equal(found, dis(Stretch(np.uint8(bright) * np.uint8(255))))
