@@ -1,6 +1,6 @@
 """The groups and folds of a user's own clips, so that no source is on both sides of a fold."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -46,7 +46,8 @@ class Grouping:
             folds = protocols.by_number(groups)
             protocol = f"{len(folds)} folds of neighbours in name order"
         elif noun == "group" or len(set(groups)) <= _MOST_LEFT_OUT:
-            protocol, folds = f"leave one {noun} out", protocols.leave_one_group_out(clips)
+            unit = noun if len(set(groups)) < len(clips) else "clip"
+            protocol, folds = f"leave one {unit} out", protocols.leave_one_group_out(clips)
         else:
             truth = np.equal.outer([row.label for row in rows], dataset.classes)
             folds = protocols.by_number(
@@ -61,7 +62,8 @@ class Grouping:
     ) -> tuple[list[str], str, list[str]]:
         """Each clip's group, what such a group is called, and a note on the rule."""
         if rows[0].group:
-            return [row.group or "" for row in rows], "group", []
+            groups = [row.group or "" for row in rows]
+            return groups, "group", _rule("The manifest gives {}", "group", groups, clips)
         names = {clip.path: row.path for row, clip in zip(rows, clips, strict=True)}
         videos, labels = [names[clip.path] for clip in clips], defaultdict(set)
         for video, row in zip(videos, rows, strict=True):
@@ -71,40 +73,46 @@ class Grouping:
             found = infer_sources(list(labels), list(labels.values()))
         keys = list(map(dict(zip(labels, found.names, strict=True)).__getitem__, videos))
         if found.is_told:
-            source = (
-                max(dict.fromkeys(keys), key=found.names.count) if len(keys) < 5000 else keys[0]
-            )
-            example = some(
-                [v for v, key in zip(labels, found.names, strict=True) if key == source], 2
-            )
-            told = counted(len(set(keys)), "source")
-            note = f"Names tell {told}: for example, {source} has {example}."
-            return keys, "source", [f"{note} {_ADVICE}"]
+            notes = _rule("Names tell {}", "source", keys, clips)
+            return keys, "source", [f"{note} {_ADVICE}" for note in notes]
         if any(row.span for row in rows):
-            return videos, "video", ["The parts of one video stay together."]
+            return videos, "video", _rule("The clips are parts of {}", "video", videos, clips)
         if self.rule == "none":
-            return videos, "clip", []
+            note = "Clips are not grouped, so one person or scene may be on both sides of a fold."
+            return [clip.name for clip in clips], "clip", [note]
+        return self._runs(rows, clips, keys)
+
+    def _runs(
+        self, rows: Sequence[Row], clips: Sequence[Clip], keys: list[str]
+    ) -> tuple[list[str], str, list[str]]:
         sides = [f"{row.label} {row.side}" if row.side else row.label for row in rows]
-        runs = protocols.neighbour_runs(keys, sides, self.folds)
+        runs = [f"run {n + 1}" for n in protocols.neighbour_runs(keys, sides, self.folds)]
         if rows[0].side or rows[0].fold:  # runs serve only the search for parameters
-            tested = _tested_side(rows)
-            own = zip(videos, runs, rows, strict=True)
-            return (
-                [v if r.fold or r.side == tested else f"run {n + 1}" for v, n, r in own],
-                "run",
-                [],
-            )
-        first = [
-            v
-            for v, run, side in zip(videos, runs, sides, strict=True)
-            if (run, side) == (runs[0], sides[0])
-        ]
-        note = (
-            f"Names tell no sources, so neighbours in name order are tested together: for example, "
-            f"{some(first, 3)}. If one person or scene appears in clips that are far apart, the "
-            "result is too high; give each clip's group in a manifest."
+            tested, own = _tested_side(rows), zip(clips, runs, rows, strict=True)
+            return [c.name if r.fold or r.side == tested else run for c, run, r in own], "run", []
+        first = [clip.name for clip, run in zip(clips, runs, strict=True) if run == runs[0]]
+        cause = (
+            "Names tell no sources that can be left out"
+            if self.rule == "names"
+            else "Names are not read"
         )
-        return [f"run {run + 1}" for run in runs], "run", [note]
+        note = (
+            f"{cause}, so neighbours in name order are tested together: for example, "
+            f"{some(first, 3)}. If one person or scene appears in several such runs, the result "
+            "is too high; give each clip's group in a manifest."
+        )
+        return runs, "run", [note]
+
+
+def _rule(opening: str, noun: str, groups: list[str], clips: Sequence[Clip]) -> list[str]:
+    """A note with the largest group as its example; none if every clip stands alone."""
+    sizes = Counter(groups)
+    ((largest, size),) = sizes.most_common(1)
+    own = [clip.name for clip, group in zip(clips, groups, strict=True) if group == largest]
+    note = (
+        f"{opening.format(counted(len(sizes), noun))}: for example, {largest} has {some(own, 2)}."
+    )
+    return [note] * (size > 1)
 
 
 def _tested_side(rows: Sequence[Row]) -> str:

@@ -169,15 +169,8 @@ class _Sheet:
         return None
 
     def _note_unused_columns(self) -> None:
-        roles = (
-            "path",
-            "label",
-            "group",
-            "split",
-            "fold",
-            *(self._ends or ()),
-            *["status"] * self._is_paired,
-        )
+        roles = ["path", "label", "group", "split" if "split" in self._places else "fold"]
+        roles += [*(self._ends or ()), *["status"] * self._is_paired]
         used = {self._places.get(role) for role in roles}
         names = [
             n

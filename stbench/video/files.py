@@ -19,6 +19,7 @@ from stbench.video.reader import Frame, Image, Reader, eight_bits, white_level
 
 MAX_HOURS = 24
 _SPARE_FRAMES = 3  # healthy AVI files declare a few frames too many
+_HOLE = 300  # bytes; less than this lies between healthy packets
 _SAMPLED_PACKETS = 100  # for the frame rate
 _NEAR = 100  # frames that are quicker to decode than to seek past
 _BREAK = 10  # seconds; in MPEG streams a longer gap is a new clock, not a pause
@@ -107,22 +108,28 @@ class VideoFile(Reader):
         self._turned, self._interlaced = abs(b) > abs(a), first.interlaced_frame
         self._flips = (b < 0, c < 0) if self._turned else (d < 0, a < 0)
         self.size = (width, first.height) if self._turned else (first.height, width)
+        self._has_palette = first.format.has_palette  # which only the first packet carries
         self.damaged = False
 
     def _decoded(self, container: Any, stream: Any) -> Iterator[Any]:
         """Decoding goes on past a damaged packet."""
-        count, last, end = 0, 0, 0.0
+        count, last, end, reached, kind = 0, 0, 0.0, 0, container.format.name
         for packet in _packets(container):
             if packet.pts is not None:
+                if kind.startswith("matroska") and packet.pos:  # it skips damage without a word
+                    is_late = packet.pts * packet.time_base > end + 0.01
+                    self.damaged |= is_late and 0 < reached < packet.pos - _HOLE
+                    reached = max(reached, packet.pos) + packet.size
                 end = max(end, (packet.pts + (packet.duration or 0)) * float(packet.time_base))
             if packet.stream_index == stream.index:
                 count, last = count + 1, packet.dts or 0
                 self.damaged |= packet.is_corrupt
                 yield from self._decode(stream, packet)
         yield from self._decode(stream, None)
-        if container.format.name == "avi":  # empty packets stand for repeated frames
-            self.damaged |= last + 1 < stream.frames - _SPARE_FRAMES
-        elif container.format.name.startswith(("mov", "matroska", "flv", "asf")):
+        if kind == "avi":  # empty packets stand for repeated frames
+            listed = stream.index_entries[-1].timestamp if len(stream.index_entries) else 0
+            self.damaged |= last < max(stream.frames - 1 - _SPARE_FRAMES, listed)
+        elif kind.startswith(("mov", "matroska", "flv", "asf")):
             self.damaged |= end < (container.duration or 0) / 1e6 - 0.25
             self.damaged |= (
                 count < stream.frames and end < (stream.duration or 0) * stream.time_base
@@ -150,7 +157,7 @@ class VideoFile(Reader):
     def frames(self, number: int = 0, time: float = 0) -> Iterator[Frame]:
         # Interlaced video may have a packet for each field, so its packets do not count frames.
         is_far = time * self.rate > _NEAR or (number > _NEAR and not self._interlaced)
-        if is_far and (times := self._times()) is not None:
+        if is_far and not self._has_palette and (times := self._times()) is not None:
             wanted, lead = times[min(number, len(times) - 1)] if number else time, 0.5
             while wanted > lead:  # some containers land later than they are asked to
                 with closing(self._from(wanted - lead, times)) as frames:
@@ -175,7 +182,9 @@ class VideoFile(Reader):
                         continue
                     number = int(np.searchsorted(times, stamp * unit - origin - self._tick / 2)) - 1
                 time = before + 1 / self.rate if stamp is None else stamp * unit - origin
-                if not before < time < before + gap:
+                if gap == _BREAK and before - 2 / self.rate < time <= before:
+                    time = before  # MPEG's stamps slip onto a neighbour, but the clock runs on
+                elif not before < time < before + gap:
                     origin, time = origin + time - before - 1 / self.rate, before + 1 / self.rate
                 number, before, gap = number + 1, time, _BREAK if _breaks(container) else math.inf
                 # Containers round times, and phones' clocks jitter.
