@@ -8,6 +8,7 @@ from datetime import datetime, time, timedelta
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 from charset_normalizer import from_bytes
 
@@ -15,6 +16,7 @@ from stbench.errors import StbenchError
 
 TITLE_LINES = 50
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 Records = Iterator[tuple[int, list[str]]]
 """Rows of cells, each with its line number."""
@@ -29,14 +31,13 @@ class Table(NamedTuple):
 
 def read_text(path: Path) -> str:
     try:
-        found = from_bytes(
-            path.read_bytes(), threshold=1.0, cp_isolation=["utf_8", "utf_16", "cp1252"]
-        )
+        found = from_bytes(path.read_bytes(), threshold=1.0, cp_isolation=_ENCODINGS)
     except OSError as error:
         raise StbenchError(f"cannot read {path}: {error.strerror}") from error
     if not found:
         raise StbenchError(f"cannot read {path}: it is not text; save it as UTF-8")
-    return re.sub("\r\n?", "\n", str(found.best()))
+    # Its own ranking, made for prose, reads some UTF-8 tables as Windows-1252.
+    return re.sub("\r\n?", "\n", str(min(found, key=lambda m: _ENCODINGS.index(m.encoding))))
 
 
 def lines(path: Path) -> Iterator[tuple[int, str]]:
@@ -90,10 +91,25 @@ def _as_typed(cell: Any) -> str:
     return f"{cell:.15g}" if isinstance(cell, float) else str(cell).strip()
 
 
-def decimal(cell: str, delimiter: str) -> str:
-    """The cell with a decimal point. Where commas part the cells, 1,200 could be either number."""
-    if delimiter == "," and re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", cell):
-        raise ValueError(f"{cell} could be a decimal or have thousands; write it with no comma")
+def doubtful_marks(numbers: str, delimiter: str) -> str:
+    """Those of point and comma that may part thousands in a table's text, as in 1,200."""
+
+    def has_decimals(mark: str) -> bool:
+        pattern = r"[M](?:(?<=\b0.)\d|(?<=\d{4}.)\d|(?:\d\d?|\d{4,})(?!\d))".replace("M", mark)
+        return mark != delimiter and bool(re.search(pattern, numbers))
+
+    point, comma = has_decimals("."), has_decimals(",")
+    return "." * comma + "," * (point or not (comma or delimiter == ";"))
+
+
+def decimal(cell: str, doubtful: str) -> str:
+    """The cell as Python writes a number. `doubtful` is from `doubtful_marks`."""
+    cell = re.sub(r"(?<=\d)[ '](?=\d{3})", "", normalize("NFKC", cell).replace("−", "-"))
+    if (match := re.fullmatch(r"[+-]?[1-9]\d{0,2}([.,])\d{3}", cell)) and match[1] in doubtful:
+        raise ValueError(
+            f"{cell} could be a decimal or have thousands; write {cell.replace(match[1], '')} or "
+            f"{cell}0"
+        )
     if "," in cell and "." in cell:  # the later one is the decimal mark
         cell = cell.replace("," if cell.rindex(",") < cell.rindex(".") else ".", "")
     return cell.replace(",", ".")

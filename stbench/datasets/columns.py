@@ -92,15 +92,17 @@ def side_of(name: str) -> str | None:
     return None
 
 
-def read_time(cell: str, unit: float | None, delimiter: str) -> float:
+def read_time(cell: str, unit: float | None, doubtful: str) -> float:
     """Seconds, from a number or from [h:]mm:ss.s; or the number of a frame."""
     if unit == FRAMES:
+        if re.fullmatch(r"[1-9]\d{0,2}[.,]000", cell):
+            raise ValueError(f"{cell} could be a decimal or have thousands; write only digits")
         if not (match := re.fullmatch(r"(\d+|\d{1,3}([,. \xa0']\d{3})+)([.,]0+)??", cell)):
             raise ValueError(f"{cell!r} is not the number of a frame")
         return int(re.sub(r"\D", "", match[1]))
     if match := re.fullmatch(r"(?:(\d+):)?(\d+):([0-5]?\d(?:[.,]\d*)?)", cell):
         return int(match[1] or 0) * 3600 + int(match[2]) * 60 + float(match[3].replace(",", "."))
-    number = decimal(re.sub(r"\s*(s|sec)$", "", cell) if unit in (None, 1) else cell, delimiter)
+    number = decimal(re.sub(r"\s*(s|sec)$", "", cell) if unit in (None, 1) else cell, doubtful)
     if not re.fullmatch(r"\+?(\d+\.?\d*|\.\d+)(e[+-]?\d\d?)?", number, re.IGNORECASE):
         raise ValueError(f"{cell!r} is not a time; write seconds, as in 75.5, or 1:15.5")
     return float(number) * (unit or 1)

@@ -87,11 +87,11 @@ def _in_usual_spelling(manifest: Manifest) -> list[Row]:
 
 
 def _usual_spellings(names: Iterable[str]) -> dict[str, str]:
-    """For each name, the commonest of those that differ from it only in letter case or width."""
+    """For each name, the commonest of those that differ only in case, width or a last dot."""
     counts = Counter(names)
     usual: dict[str, str] = {}
     return {
-        name: usual.setdefault(normalize("NFKC", name).casefold(), name)
+        name: usual.setdefault(normalize("NFKC", name).casefold().rstrip("."), name)
         for name, _ in counts.most_common()
     }
 
@@ -128,9 +128,7 @@ def _in_each_files_own_time(
         if not total and len(firsts) == 1:
             continue
         lengths = list(map(_duration, firsts))
-        if (
-            all(total < length + 1 for length in lengths) and total
-        ):  # each row has its file's length
+        if total and total < min(lengths) + 1:  # each row has its own file's length
             continue
         clock = 0.0
         for (path, row), length in zip(firsts.items(), lengths, strict=True):

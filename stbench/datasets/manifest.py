@@ -7,7 +7,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from stbench.core.checks import check_choice
-from stbench.core.text import TITLE_LINES, WORKBOOKS, Table, read_text, text_table, workbook_tables
+from stbench.core.text import (
+    TITLE_LINES,
+    WORKBOOKS,
+    Table,
+    doubtful_marks,
+    read_text,
+    text_table,
+    workbook_tables,
+)
 from stbench.core.wording import counted, some, suggestion
 from stbench.datasets.columns import FRAMES, ROLES, Columns, read_time, side_of
 from stbench.errors import StbenchError
@@ -128,7 +136,7 @@ class _Sheet:
         self._where = f"sheet {table.sheet}, line" if several else "line"
         self._side = side_of(table.sheet) if several else None
         self._columns = columns = Columns.find(table.header, named)
-        self._body = [(line, cells) for line, cells in table.records if any(cells)]
+        self._body = [(line, cells) for line, cells in table.records if self._is_data(cells)]
         if name := columns.twice():
             raise StbenchError(f"{manifest.path} has two columns named {name}; rename one")
         for role in named.keys() - columns.places.keys():
@@ -144,7 +152,14 @@ class _Sheet:
         if is_boris and "group" in self._places and "group" not in named:
             self._keep_subjects_that_own_their_videos()
         self._ends = ("time", "time") if self._is_paired else self._find_ends()
+        times = (cell for role in self._ends or () for cell in self._cells(self._places[role]))
+        self._doubtful = doubtful_marks(" ".join(times), table.delimiter)
         self._note_unused_columns()
+
+    def _is_data(self, cells: list[str]) -> bool:
+        """Spreadsheets also hold rows of stray formulas, and headings such as `others:`."""
+        known = [cells[i] for i in self._columns.places.values() if i < len(cells) and cells[i]]
+        return len(known) > 1 or any(not re.fullmatch(r"#.*|.*:", cell) for cell in known)
 
     def _cells(self, place: int) -> list[str]:
         return [cells[place] if 0 <= place < len(cells) else "" for _, cells in self._body]
@@ -222,7 +237,7 @@ class _Sheet:
                 line, "more cells than the header has; quote cells that hold commas"
             )
         values = {role: cells[i] if i < len(cells) else "" for role, i in self._places.items()}
-        for role in values.keys() & {"path", "label", "group", "split", "fold"}:
+        for role in filter(values.__contains__, ("path", "label", "group", "split", "fold")):
             if not values[role]:
                 raise self._manifest.error(line, f"the {role} is empty; fill it in")
             if "\n" in values[role] or "\0" in values[role]:
@@ -243,7 +258,7 @@ class _Sheet:
             raise self._manifest.error(line, "one time counts frames, and the other seconds")
         try:
             start, end = (
-                read_time(c, u, self._table.delimiter) for c, u in zip(cells, units, strict=True)
+                read_time(c, u, self._doubtful) for c, u in zip(cells, units, strict=True)
             )
         except ValueError as error:
             raise self._manifest.error(line, error) from error
@@ -285,4 +300,5 @@ def _unguarded(cell: str) -> str:
 
 
 def _tidy(name: str) -> str:
-    return " ".join(_unguarded(name).split())
+    """pandas writes the label 1 as 1.0 once its column has had a gap."""
+    return re.sub(r"^(\d+)\.0$", r"\1", " ".join(_unguarded(name).split()))

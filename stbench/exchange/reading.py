@@ -5,7 +5,7 @@ import io
 import re
 import zlib
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import takewhile
 from operator import itemgetter
@@ -18,25 +18,14 @@ from numpy.typing import NDArray
 
 from stbench.core.checks import check_spread
 from stbench.core.parts import UNKEYED
-from stbench.core.text import decimal, read_text, text_table
+from stbench.core.text import decimal, doubtful_marks, read_text, text_table
 from stbench.errors import StbenchError
 from stbench.exchange.writing import FORMAT_VERSION, STIP_COLUMNS
 
 _PLACE = np.dtype([("t", "f8"), ("y", "f8"), ("x", "f8")])
 _SUFFIXES = (".npz", ".csv", ".txt", ".stip", ".features", ".gz")
 # Those of Wang's dense trajectories, whose files have no header.
-_TRAJECTORY_COLUMNS = (
-    "t",
-    "x",
-    "y",
-    "var-x",
-    "var-y",
-    "length",
-    "scale",
-    "x-pos",
-    "y-pos",
-    "t-pos",
-)
+_TRAJECTORY_COLUMNS = tuple("t x y var-x var-y length scale x-pos y-pos t-pos".split())
 
 Table = NDArray[np.float32]
 
@@ -48,9 +37,7 @@ class Section:
     path: Path = field(metadata=UNKEYED)
     name: str
     digest: str
-    columns: tuple[
-        str, ...
-    ] = ()  # in a text file, those that its header puts before the descriptor
+    columns: tuple[str, ...] = ()  # those that a text file's header puts before the descriptor
     start: int = 0
     stop: int = 0
     first_line: int = 1
@@ -152,10 +139,12 @@ def _text_sections(path: Path, videos: Collection[str], shapes: set[str]) -> Ite
         yield Section(path, name, digest.hexdigest(), columns, start, at, first_line)
 
 
-def _numbers(path: Path, line: int, cells: list[str], delimiter: str = " ") -> NDArray[np.float64]:
+def _numbers(path: Path, line: int, cells: list[str], doubtful: str = "") -> NDArray[np.float64]:
+    if "." not in doubtful:
+        with suppress(ValueError):
+            return np.array(cells, float)
     try:
-        has_commas = "," in "".join(cells)
-        return np.array([decimal(c, delimiter) for c in cells] if has_commas else cells, float)
+        return np.array([decimal(cell, doubtful) for cell in cells], float)
     except ValueError as error:
         raise StbenchError(f"{path}, line {line}: {error}") from error
 
@@ -202,9 +191,8 @@ def _first_number(places: NDArray[Any], shares: NDArray[Any]) -> int:
 
 
 def _read_csv(path: Path) -> tuple[NDArray[Any], NDArray[Any]]:
-    table = text_table(
-        path, read_text(path), lambda row: {"t", "y", "x", "d0"} <= {*map(str.lower, row)}
-    )
+    text = read_text(path)
+    table = text_table(path, text, lambda row: {"t", "y", "x", "d0"} <= {*map(str.lower, row)})
     if table is None:
         raise StbenchError(f"{path} needs a header row with the columns t, y, x and d0")
     places = {name.lower(): column for column, name in enumerate(table.header)}
@@ -213,12 +201,13 @@ def _read_csv(path: Path) -> tuple[NDArray[Any], NDArray[Any]]:
     if absent := [name for name in names if name not in places]:
         raise StbenchError(f"{path} has no column {absent[0]}")
     pick, rows = itemgetter(*(places[name] for name in names)), []
+    doubtful = doubtful_marks(text, table.delimiter)
     for line, cells in table.records:
         if not any(cells):
             continue
         if len(cells) != len(table.header):
             raise StbenchError(f"{path}, line {line}: {len(cells)} cells, not {len(table.header)}")
-        rows.append(_numbers(path, line, list(pick(cells)), table.delimiter))
+        rows.append(_numbers(path, line, list(pick(cells)), doubtful))
     values = np.array(rows).reshape(-1, len(names))
     return values[:, :3], values[:, 3:]
 

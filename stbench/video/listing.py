@@ -10,22 +10,9 @@ from natsort import natsorted, ns
 
 from stbench.errors import StbenchError
 
-VIDEO_SUFFIXES = (
-    *(".3gp", ".avi", ".dv", ".flv", ".gif", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg"),
-    *(".mpg", ".mts", ".mxf", ".ogv", ".ts", ".vob", ".webm", ".wmv", ".y4m"),
-    *(
-        ".264",
-        ".265",
-        ".asf",
-        ".divx",
-        ".h264",
-        ".h265",
-        ".hevc",
-        ".m2v",
-        ".mjpeg",
-        ".mjpg",
-        ".mod",
-    ),
+VIDEO_SUFFIXES = tuple(
+    """.3gp .avi .dv .flv .gif .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg .mts .mxf .ogv .ts .vob .webm
+    .wmv .y4m .264 .265 .asf .divx .h264 .h265 .hevc .m2v .mjpeg .mjpg .mod""".split()
 )
 IMAGE_SUFFIXES = (".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp")
 _JUNK = {"thumbs.db", "desktop.ini", "__macosx", "@eadir"}
