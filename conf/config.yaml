@@ -8,6 +8,7 @@ defaults:
   - encoding: bow
   - vocabulary: paper
   - classifier: rbf
+  - protocol: own
   - parallel: local
   # These come last because they may choose from the groups above.
   - dataset: synthetic
@@ -16,9 +17,13 @@ defaults:
   - override hydra/job_logging: none
 
 seed: 0
+density: null  # points a frame for whichever detector is chosen, whatever its threshold
 n_jobs: null  # all cores, as far as the memory allows
 cache_dir: ${stbench.cache_dir:}  # $STBENCH_CACHE, else the user's cache folder
 features: null  # a file or folder of another program's features, in place of detector and descriptor
+progress: true  # show bars
+report:
+  frames: true  # the run's page shows frames of misclassified clips; false for private footage
 
 hydra:
   output_subdir: null  # results.json holds the config

@@ -7,4 +7,5 @@ root: ${oc.env:STBENCH_DATA,data}/ucf_sports
 classes: 10
 protocol: leave_one_out  # or split: 103 clips train and 47 test
 flips: true  # mirrored copies train, and are never tested
+leak: false  # true leaves a test clip's own mirrored copy in training; the result is marked
 scale: 0.5

@@ -1,4 +1,4 @@
-# The base of a detector from outside the package; see docs/new-detector.md.
+# The base of a detector from outside the package; see docs/extending.md.
 defaults:
   - _scale_space
 
@@ -6,5 +6,5 @@ _target_: stbench.detectors.outside.OutsideDetector
 function:
   _target_: ???
   _partial_: true
-threshold: ???
+threshold: 0
 support: 10  # how many standard deviations around a voxel the function looks

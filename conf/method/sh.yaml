@@ -11,6 +11,7 @@ defaults:
   - override /vocabulary: quick
 
 method:
+  joined: by_counts  # the two histograms of counts are divided by their one sum
   channels:
     global:
       encoder:

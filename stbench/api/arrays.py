@@ -2,20 +2,30 @@
 
 import dataclasses
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from stbench.config.building import default_part
+from stbench.config.building import build
+from stbench.config.choices import options as choices
+from stbench.config.python_parts import setup_of
+from stbench.core.checks import check_choice
+from stbench.core.footage import Stretch
 from stbench.core.points import POINT, Points, make_points
+from stbench.core.wording import suggestion
+from stbench.detectors.scale_space import ScaleSpaceDetector
 from stbench.errors import StbenchError
 from stbench.pipeline.features import Extraction
 from stbench.video import opener
+from stbench.video.arrays import checked_frames
+
+Part = str | Callable[..., Any]
 
 
-def detect(video: ArrayLike, detector: str = "asym", **options: Any) -> Points:
+def detect(video: ArrayLike, detector: Part = "asym", **options: Any) -> Points:
     """The interest points of a grey video (t, y, x), uint8 or floats in [0, 1].
 
     Gives a structured array with the fields t, y, x, sigma, tau and saliency, sorted by frame.
@@ -24,19 +34,45 @@ def detect(video: ArrayLike, detector: str = "asym", **options: Any) -> Points:
     >>> detect(np.zeros((20, 32, 32), np.uint8), "harris", sigmas=[2], budget=None).shape
     (0,)
     """
-    return Extraction(lambda _: checked_video(video)).points(
+    return extraction_of(checked_frames(video, False)).points(
         named_part("detector", detector, options)
     )
 
 
+def saliency(
+    video: ArrayLike, detector: Part = "asym", sigma: float = 2, tau: float = 2, **options: Any
+) -> NDArray[np.float32]:
+    """(t, y, x): what a detector takes the local maxima of, at one pair of scales."""
+    part = named_part("detector", detector, options)
+    if not isinstance(part, ScaleSpaceDetector):
+        raise StbenchError(f"{detector} has no space-time saliency")
+    part = dataclasses.replace(part, sigmas=(sigma,), taus=(tau,))  # which checks them
+    return part.saliency_volume(checked_frames(video, False), *part.sigmas, *part.taus).copy()
+
+
+def masks(
+    video: ArrayLike, guidance: str = "saliency", **options: Any
+) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """The foreground (t, y, x) of a grey or RGB video, and which of its frames are kept."""
+    check_choice("guidance", guidance, set(choices("guidance")) - {"none"})
+    part = named_part("guidance", guidance, options)
+    guide = part(opener(checked_frames(video))(part.needs_colour))
+    return guide.masks[:], guide.kept
+
+
+def optical_flow(video: ArrayLike, flow: str = "brox", **options: Any) -> NDArray[np.float32]:
+    """(t, y, x, 2): pixels to the right and down from each frame to the next; 0 for the last."""
+    return Stretch(checked_frames(video, False)).flow(named_part("flow", flow, options))
+
+
 def describe(
-    video: ArrayLike, points: ArrayLike, descriptor: str = "sift3d", **options: Any
+    video: ArrayLike, points: ArrayLike, descriptor: Part = "sift3d", **options: Any
 ) -> NDArray[np.float32]:
     """One row a point, in the order of `points`.
 
     `points` comes from `detect`, or has rows of (t, y, x, sigma, tau).
     """
-    frames, part = checked_video(video), named_part("descriptor", descriptor, options)
+    frames, part = checked_frames(video, False), named_part("descriptor", descriptor, options)
     checked = _checked_points(np.asarray(points), frames.shape)
     order = np.argsort(checked["t"], kind="stable")
     out, done = np.empty((len(order), part.size), np.float32), 0
@@ -46,36 +82,25 @@ def describe(
     return out
 
 
-def named_part(group: str, name: str, options: dict[str, Any]) -> Any:
-    part = default_part(group, name)
+def named_part(group: str, name: Any, options: dict[str, Any]) -> Any:
+    """The part as the command line builds it, with some of its fields changed."""
+    if isinstance(name, str):
+        check_choice(group, name, choices(group))
+    chosen = {"flow": options["flow"]} if isinstance(options.get("flow"), str) else {}
+    part = build(setup_of((), (), chosen | {group: name}).settings[group])
     known = [field.name for field in dataclasses.fields(part)]
-    if unknown := sorted(options.keys() - known):
-        raise StbenchError(f"{name} has no option {unknown[0]}; it has {', '.join(known)}")
-    if isinstance(options.get("flow"), str):
-        options = options | {"flow": default_part("flow", options["flow"])}
-    return dataclasses.replace(part, **options)
+    for key in sorted(options.keys() - known):
+        raise StbenchError(
+            f"{name} has no option {key}; it has {', '.join(known)}.{suggestion(key, known)}"
+        )
+    return dataclasses.replace(part, **{k: v for k, v in options.items() if k not in chosen})
 
 
 def extraction_of(video: Any) -> Extraction[Any]:
     if isinstance(video, str | os.PathLike):
         return Extraction(opener(Path(video)))
-    return Extraction(lambda _: checked_video(video))
-
-
-def checked_video(video: ArrayLike) -> NDArray[Any]:
-    frames = np.asarray(video)
-    if frames.ndim != 3 or not frames.size:
-        raise StbenchError(
-            f"a video is a grey array (t, y, x), not one of the shape {frames.shape}"
-        )
-    if frames.dtype == np.uint8:
-        return np.require(frames, None, ["C", "W"])
-    # Resizing and smoothing overshoot a little; NaN fails both comparisons.
-    if frames.dtype.kind != "f" or not (frames.min() >= -0.5 and frames.max() <= 1.5):
-        raise StbenchError(
-            f"a video is uint8, or floats in [0, 1]; this one is {frames.dtype} with other values"
-        )
-    return np.require(frames, np.float32, ["C", "W"])
+    frames = checked_frames(video)
+    return Extraction(opener(frames) if frames.ndim == 4 else lambda _: frames)
 
 
 def _checked_points(points: NDArray[Any], shape: tuple[int, ...]) -> Points:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stbench.core.checks import check_arrays
+from stbench.core.clock import untimed
 from stbench.core.parts import NEVER, Arrays, Scores
 from stbench.errors import StbenchError
 
@@ -16,8 +17,9 @@ def vote_scores(votes: NDArray[Any], margins: NDArray[Any]) -> NDArray[Any]:
 
 
 def _libsvm(gram: NDArray[np.float64], labels: NDArray[Any], cost: float) -> Any:
-    from sklearn import config_context  # slow to import, and scoring needs none of it
-    from sklearn.svm import SVC
+    with untimed():  # slow to import, and scoring needs none of it
+        from sklearn import config_context
+        from sklearn.svm import SVC
 
     with config_context(assume_finite=True, skip_parameter_validation=True):
         return SVC(C=cost, kernel="precomputed", random_state=0).fit(gram, labels)

@@ -13,6 +13,7 @@ from stbench.errors import StbenchError
 COMMANDS = {
     "run": "run an experiment, or a sweep with -m",
     "tables": "lay finished runs out as the papers' tables",
+    "compare": "pool seeds, test runs against a baseline, and draw curves",
     "report": "write one HTML page about finished runs",
     "show": "draw what the detectors find in a video",
     "repeatability": "measure how many points are found again in changed videos",

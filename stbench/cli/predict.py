@@ -11,7 +11,6 @@ from pathlib import Path
 
 from stbench.cli.arguments import add_config_dir
 from stbench.core.checks import check_integer
-from stbench.core.files import import_from
 from stbench.errors import StbenchError
 
 
@@ -34,9 +33,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> None:
-    from stbench.execution.workers import Parallelism
-    from stbench.experiment.labelling import label_videos
-    from stbench.pipeline.model_file import read_model
+    from stbench.api.models import load_model
     from stbench.reports.text import csv_text
     from stbench.video.listing import videos_in
 
@@ -45,12 +42,11 @@ def main(arguments: Namespace) -> None:
             check_integer(f"--{name}", getattr(arguments, name))
     if arguments.step and not arguments.window:
         raise StbenchError("--step needs --window")
-    import_from(arguments.config_dir)
-    model = read_model(arguments.model, arguments.function)
-    if model.trained_on["synthetic"]:
+    model = load_model(arguments.model, arguments.function, arguments.config_dir)
+    if model.trained.trained_on["synthetic"]:
         print("stbench: note: the model was trained on synthetic clips", file=sys.stderr)
     names, failures = videos_in(arguments.videos), 0
-    results = label_videos(model, list(map(Path, names)), Parallelism(arguments.n_jobs))
+    results = model.each_prediction(names, arguments.n_jobs)
     print(csv_text([("path", "label", "score", "probability", "note")]), end="", flush=True)
     for name, result in zip(names, results, strict=True):
         if isinstance(result, StbenchError):

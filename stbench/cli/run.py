@@ -7,7 +7,6 @@ examples:
   stbench run dataset=folder dataset.root=my/videos method=best
 """
 
-import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
@@ -19,6 +18,10 @@ from stbench.errors import StbenchError
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE", help="a choice or a setting")
     parser.add_argument("-m", "--multirun", action="store_true", help="sweep over a,b,c values")
+    parser.add_argument("-o", "--output", type=Path, metavar="DIR", help="where the results go")
+    parser.add_argument(
+        "--from", dest="earlier", type=Path, metavar="DIR", help="repeat the run in this folder"
+    )
     parser.add_argument("-c", "--cfg", choices=("job", "hydra", "all"), help="print the config")
     parser.add_argument("--resolve", action="store_true", help="with --cfg, fill in references")
     parser.add_argument("-sc", "--shell-completion", action="store_true", help="see Hydra's docs")
@@ -36,20 +39,17 @@ def main(arguments: Namespace) -> None:
     if arguments.cfg:
         return print(config_text(compose(*given), arguments.cfg, arguments.resolve), end="")
 
-    from stbench.config.jobs import run_job
-    from stbench.config.sweeps import run_sweep
-    from stbench.reports.run_files import run_table
+    from stbench.api import runs
 
-    if arguments.multirun or value_of("experiment", arguments.overrides):
-        results = run_sweep(*given)
+    words, where = arguments.overrides, {"config_dirs": given[1], "output": arguments.output}
+    is_sweep = arguments.multirun or value_of("experiment", words)
+    if arguments.earlier and is_sweep:
+        raise StbenchError("--from repeats one run, so it takes neither -m nor experiment=")
+    if is_sweep:
+        results = runs.each_job(*words, **where)
+    elif arguments.earlier:
+        results = iter([runs.repeat(arguments.earlier, *words, **where)])
     else:
-        results = iter([run_job(setup := compose(*given), Path(setup.config.hydra.run.dir))])
-    failures = 0
+        results = iter([runs.run(*words, **where)])
     for result in results:
-        if isinstance(result, StbenchError):
-            failures += 1
-            print(f"stbench: {result}", file=sys.stderr)
-        else:
-            print(f"{run_table(result)}\nWritten to {result.folder}\n", flush=True)
-    if failures:
-        raise StbenchError(f"{failures} of the sweep's jobs failed, and the others were run")
+        print(f"{result}\nWritten to {result.folder}\n", flush=True)

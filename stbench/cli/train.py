@@ -10,8 +10,6 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from stbench.cli.arguments import add_config_dir
-from stbench.config.building import build_experiment
-from stbench.config.composing import compose
 from stbench.core.files import check_writable
 
 
@@ -23,23 +21,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> None:
-    from stbench.experiment.runner import train_method
-    from stbench.pipeline.model_file import write_model
-    from stbench.pipeline.stored_parts import to_json
+    from stbench.api.models import train
 
     check_writable(arguments.output)
-    setup = compose(arguments.overrides, arguments.config_dir)
-    if isinstance(sizes := setup.tree(resolve=True)["vocabulary"]["sizes"], list) and sizes:
-        setup.config.vocabulary.sizes = [sizes[len(sizes) // 2]]  # a model has one: the middle one
-    experiment = build_experiment(setup.settings)
-    to_json(experiment.method)  # refuses now what could not be saved later
-    write_model(model := train_method(experiment, arguments.fold), arguments.output)
-    about = model.trained_on
-    marks = "".join(f" ({mark})" for mark in ("synthetic", "partial") if about[mark])
-    print(
-        f"Trained on {about['clips']} clips of {about['dataset']}{marks}, {len(model.classes)} "
-        f"classes, vocabulary size {'+'.join(map(str, about['words']))}."
-    )
-    if about["decoded_in_part"]:
-        print(f"Decoded only in part: {', '.join(about['decoded_in_part'])}")
-    print(f"Written to {arguments.output}")
+    model = train(*arguments.overrides, fold=arguments.fold, config_dirs=arguments.config_dir)
+    model.save(arguments.output)
+    print(f"{model}\nWritten to {arguments.output}")

@@ -1,20 +1,22 @@
 """From settings to the objects that the runner takes."""
 
+from dataclasses import replace
 from functools import partial
 from inspect import signature
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-from stbench.config.choices import options
-from stbench.config.composing import compose
-from stbench.core.checks import check_choice, check_integer, check_number
+from stbench.config.composing import Setup, Target, compose
+from stbench.core.checks import check_flag, check_integer, check_number
+from stbench.core.parts import Thinnable
+from stbench.core.wording import suggestion
 from stbench.datasets.clips import Dataset
 from stbench.errors import StbenchError
 from stbench.exchange.matching import match_sections
 from stbench.execution.workers import Parallelism
 from stbench.experiment.stages import Experiment
-from stbench.pipeline.method import Method
+from stbench.pipeline.method import Channel, Method
 from stbench.video.resampling import MAX_SIDE, Format, Resampling
 
 Settings = dict[str, Any]
@@ -33,18 +35,20 @@ def build(node: Any) -> Any:
     }
     if "_target_" not in node:
         return values
+    name, known = node["_target_"], list[str]()
     try:
-        target = resolve_name(node["_target_"])
-        (signature(target).bind_partial if node.get("_partial_") else signature(target).bind)(
-            **values
-        )
+        target = name.call if isinstance(name, Target) else resolve_name(name)
+        if node.get("_partial_") and not values:
+            return target
+        known += (taken := signature(target)).parameters
+        (taken.bind_partial if node.get("_partial_") else taken.bind)(**values)
     except (ImportError, AttributeError, TypeError, ValueError) as error:
-        raise StbenchError(f"cannot use {node['_target_']}: {error}") from error
+        hints = (suggestion(key, known) for key in values if key not in known)
+        raise StbenchError(f"cannot use {name}: {error}.{next(hints, '')}") from error
     return partial(target, **values) if node.get("_partial_") else target(**values)
 
 
 def default_part(group: str, name: str) -> Any:
-    check_choice(group, name, options(group))
     return build(compose([f"{group}={name}"]).settings[group])
 
 
@@ -76,22 +80,39 @@ def build_method(settings: Settings) -> Method:
     listed = settings["method"]["channels"]
     if not isinstance(listed, dict) or not all(isinstance(c, dict | None) for c in listed.values()):
         raise StbenchError("each of method.channels must have a detector, descriptor and encoder")
-    channels = tuple(
-        build({"_target_": "stbench.pipeline.method.Channel", "name": name, **channel})
-        for name, channel in listed.items()
-        if channel is not None
-    )
-    return Method(build(settings.get("guidance") or None), channels, build(settings["classifier"]))
+    channels = tuple(_channel(name, node, settings) for name, node in listed.items() if node)
+    guidance, classifier = build(settings.get("guidance") or None), build(settings["classifier"])
+    return Method(guidance, channels, classifier, settings["method"].get("joined", "equally"))
+
+
+def _channel(name: str, node: Settings, settings: Settings) -> Channel:
+    channel = build({"_target_": "stbench.pipeline.method.Channel", "name": name, **node})
+    if (density := settings["density"]) is None or node["detector"] != settings["detector"]:
+        return channel
+    check_number("density", density, 0.001, 100_000)
+    if not isinstance(channel.detector, Thinnable):
+        raise StbenchError("this detector has a fixed number of points; leave density out")
+    return replace(channel, detector=channel.detector.at_density(density))
+
+
+def with_one_size(setup: Setup) -> Setup:
+    """A model has one vocabulary size: the middle one."""
+    if isinstance(sizes := setup.tree(resolve=True)["vocabulary"]["sizes"], list) and sizes:
+        setup.config.vocabulary.sizes = [sizes[len(sizes) // 2]]
+    return replace(setup)
 
 
 def build_parallelism(settings: Settings) -> Parallelism:
     parallel = settings["parallel"]
-    return Parallelism(settings["n_jobs"], parallel["backend"], parallel["address"])
+    return Parallelism(
+        settings["n_jobs"], parallel["backend"], parallel["address"], settings["progress"]
+    )
 
 
 def build_experiment(settings: Settings) -> Experiment:
     check_integer("seed", settings["seed"], 0)
     check_integer("vocabulary.blocks", settings["vocabulary"]["blocks"])
+    check_flag("report.frames", settings["report"]["frames"])
     features = settings["features"]
     return Experiment(
         method=build_method(settings),
@@ -102,5 +123,6 @@ def build_experiment(settings: Settings) -> Experiment:
         seed=settings["seed"],
         imported=partial(match_sections, Path(features).absolute()) if features else None,
         largest=_largest(settings["dataset"]),
+        protocol=build(settings["protocol"]),
         dataset=build_dataset(settings),  # last: generating the synthetic clips takes time
     )

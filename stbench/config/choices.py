@@ -1,14 +1,24 @@
 """The packaged configs, and the way that people type overrides of them. Hydra is not loaded."""
 
+import json
 import os
 import re
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
+from typing import Any
+
+from stbench.errors import StbenchError
 
 _PACKAGE = Path(__file__).parents[1]
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
 
+# The key of each group's `_outside` that takes the user's code.
+OUTSIDE_KEYS = {
+    **dict.fromkeys(("detector", "descriptor", "dataset"), "function"),
+    "encoding": "encoder",
+    "classifier": "estimator",
+}
 _OVERRIDE = re.compile(
     r"~[\w.@/]+|[+~]{0,2}[A-Za-z_][\w.@]*=.*|hydra/[\w/]+=.*", re.ASCII | re.DOTALL
 )
@@ -52,11 +62,29 @@ def quoted(override: str, sweeping: bool = False) -> str:
     is_quoted = len(value) > 1 and value[0] == value[-1] and value[0] in "'\""
     if not (equals and _PATH_KEY.search(key)) or is_quoted or value in ("null", ""):
         return override
+    if key.lstrip("+").startswith("hydra."):  # its folders are named by ${now:...}
+        return f"{key}={in_quotes(os.path.expanduser(value))}"
     paths = [os.path.expanduser(part) for part in value.split(",")]
     whole = os.path.expanduser(value)
     if not sweeping or os.path.exists(whole) or not all(map(os.path.exists, paths)):
         paths = [whole]
-    return f"{key}=" + ",".join(map(in_quotes, paths))
+    return f"{key}=" + ",".join(map(as_text, paths))
+
+
+def as_text(text: str) -> str:
+    """A value in which nothing is interpolated."""
+    return in_quotes(re.sub(r"(\\*)\$\{", r"\1\1\\${", text))
+
+
+def override_of(key: str, value: Any) -> str:
+    """From a value in Python."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, str | os.PathLike):
+        return f"{key}={value if key in groups() else as_text(os.fspath(value))}"
+    try:
+        return f"{key}={json.dumps(value, default=lambda item: item.tolist())}"
+    except AttributeError as error:
+        raise StbenchError(f"{key} must be a number, text or a list, not {value!r}") from error
 
 
 def in_quotes(text: str) -> str:

@@ -1,9 +1,10 @@
 """From overrides to the settings of one job."""
 
 import os
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -18,8 +19,10 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from stbench.config.choices import CONF, quoted
+from stbench.config.choices import CONF, groups, options, quoted
+from stbench.config.user_files import UserSource
 from stbench.core.files import import_from
+from stbench.core.wording import suggestion
 from stbench.errors import StbenchError
 
 OmegaConf.register_new_resolver(
@@ -27,6 +30,24 @@ OmegaConf.register_new_resolver(
     lambda: os.environ.get("STBENCH_CACHE") or platformdirs.user_cache_dir("stbench"),
     replace=True,
 )
+
+
+_NO_SUCH_KEY = "There is no such key; `stbench run --cfg job` lists them."
+
+
+def leaves(tree: Any, path: str = "") -> Iterator[tuple[str, Any]]:
+    """Each value with its dotted key."""
+    if isinstance(tree, dict) and tree:
+        for key, value in tree.items():
+            yield from leaves(value, f"{path}.{key}" if path else key)
+    else:
+        yield path, tree
+
+
+class Target(str):
+    """The name of a `_target_` that was passed from Python, and so is not imported."""
+
+    call: Callable[..., Any]
 
 
 @contextmanager
@@ -39,7 +60,7 @@ def config_errors() -> Iterator[None]:
         lines = [line.strip() for line in text.splitlines()]
         lines = [line for line in lines if line and not line.startswith(("_", "See http"))]
         if lines and lines[-1].startswith("To append to your config"):
-            lines[-1] = "There is no such key; `stbench run --cfg job` lists them."
+            lines[-1] = _NO_SUCH_KEY
         raise StbenchError("wrong configuration: " + " ".join(lines)) from error
 
 
@@ -49,6 +70,7 @@ class Setup:
 
     config: DictConfig
     folders: tuple[Path, ...]
+    targets: dict[str, Target] = field(default_factory=dict)
 
     @property
     def choices(self) -> dict[str, Any]:
@@ -68,7 +90,17 @@ class Setup:
 
     @cached_property
     def settings(self) -> dict[str, Any]:
-        return self.tree(resolve=True)
+        def restored(node: Any) -> Any:
+            if isinstance(node, dict):
+                return {key: restored(value) for key, value in node.items()}
+            return self.targets.get(node, node) if isinstance(node, str) else node
+
+        return restored(self.tree(resolve=True))
+
+    def nearest_key(self, typed: str) -> str:
+        """A sentence to append to a message, or nothing."""
+        keys = [key for key, _ in leaves(self.tree(resolve=False)) if key != typed]
+        return suggestion(typed, [*groups(), *keys])
 
 
 def loader(folders: Sequence[Path]) -> ConfigLoaderImpl:
@@ -76,15 +108,28 @@ def loader(folders: Sequence[Path]) -> ConfigLoaderImpl:
     setup_globals()
     search_path = create_config_search_path(str(CONF))
     for folder in folders:
-        search_path.prepend("command-line", f"file://{folder}", SearchPathQuery(provider="schema"))
+        address = f"{UserSource.scheme()}://{folder}"
+        search_path.prepend("command-line", address, SearchPathQuery(provider="schema"))
     return ConfigLoaderImpl(search_path)
 
 
 def load(words: Sequence[str], folders: Sequence[str | Path] = ()) -> Setup:
     """`words` are in Hydra's grammar."""
     places = import_from(folders)
-    with config_errors():
-        return Setup(loader(places).load_configuration("config", list(words), RunMode.RUN), places)
+    try:
+        with config_errors():
+            config = loader(places).load_configuration("config", list(words), RunMode.RUN)
+    except StbenchError as error:
+        if unknown := re.search(r"Could not override '([^']*)'", str(error)):
+            others = [word for word in words if not word.startswith(f"{unknown[1]}=")]
+            if len(others) < len(words):
+                raise StbenchError(
+                    f"{error}{load(others, folders).nearest_key(unknown[1])}"
+                ) from error
+        elif unknown := re.search(r"Could not find '(\w+)/([^']*)'", str(error)):
+            raise StbenchError(f"{error}.{suggestion(unknown[2], options(unknown[1]))}") from error
+        raise
+    return Setup(config, places)
 
 
 def compose(overrides: Sequence[str], folders: Sequence[str | Path] = ()) -> Setup:

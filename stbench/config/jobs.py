@@ -7,13 +7,18 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from stbench.config.building import build_experiment
+from stbench.config.choices import groups
 from stbench.config.composing import Setup
 from stbench.config.provenance import provenance, settings
+from stbench.core.files import write_text
+from stbench.core.text import read_text
 from stbench.errors import StbenchError
 from stbench.evaluation.record import RESULTS_FILE, read_record, write_record
 from stbench.evaluation.run import Run
 from stbench.experiment.runner import run_experiment
 from stbench.reports.run_files import write_run_files
+
+CONFIG_COPIES = "conf"
 
 
 def run_job(setup: Setup, folder: Path) -> Run:
@@ -28,8 +33,17 @@ def run_job(setup: Setup, folder: Path) -> Run:
         if earlier and (earlier["sizes"], earlier["tested"]) != (record["sizes"], record["tested"]):
             raise taken
         write_run_files(run := Run(record, folder))
+        _copy_configs(setup, folder / CONFIG_COPIES)
         write_record(record, results)  # last: it marks the run as finished
     return run
+
+
+def _copy_configs(setup: Setup, out: Path) -> None:
+    """The user's own YAML files, so that the run can be repeated without them."""
+    for place in reversed(setup.folders):
+        for path in (path for group in groups() for path in (place / group).glob("*.yaml")):
+            with suppress(StbenchError):  # one that the run did not read may be unreadable
+                write_text(out / path.relative_to(place), read_text(path))
 
 
 @contextmanager

@@ -1,38 +1,35 @@
 """How a run was set up: the part of the result record that comes from its config."""
 
 import json
+import os
 import platform
 import shlex
-from collections.abc import Iterator
 from importlib.metadata import version
 from typing import Any
 
 import cv2
 
-from stbench.config.composing import Setup, load
+from stbench.config.choices import OUTSIDE_KEYS
+from stbench.config.composing import Setup, leaves, load
+from stbench.config.effects import has_effect
 from stbench.evaluation.record import Provenance
 from stbench.execution.keys import code_version, outside_code
 from stbench.pipeline.method import Method
 from stbench.pipeline.stored_parts import PARTS
 
 _CHANNEL_PARTS = ("detector", "descriptor", "encoding", "flow")
-_PARTS = ("method", *_CHANNEL_PARTS, "classifier", "scales", "vocabulary", "guidance")
+_PARTS = ("method", *_CHANNEL_PARTS, "classifier", "scales", "vocabulary", "guidance", "protocol")
 _LIBRARIES = ("stbench", "numpy", "numba", "scikit-learn", "joblib", "hydra-core", "av")
 # These say where things are and how fast they go, not what is computed.
-_INCIDENTAL = ("n_jobs", "cache_dir", "parallel", "dataset.root", "dataset.manifest")
-
-
-def _leaves(tree: Any, path: str = "") -> Iterator[tuple[str, Any]]:
-    if isinstance(tree, dict) and tree:
-        for key, value in tree.items():
-            yield from _leaves(value, f"{path}.{key}" if path else key)
-    else:
-        yield path, tree
+_INCIDENTAL = (
+    *("n_jobs", "cache_", "parallel", "progress", "report"),
+    *("dataset.root", "dataset.manifest", "dataset.cache_dir"),
+)
 
 
 def settings(config: dict[str, Any]) -> dict[str, Any]:
     """The values that can change a result, by dotted key."""
-    return {key: value for key, value in _leaves(config) if not key.startswith(_INCIDENTAL)}
+    return {key: value for key, value in leaves(config) if not key.startswith(_INCIDENTAL)}
 
 
 def _holds(tree: Any, node: Any) -> bool:
@@ -42,11 +39,13 @@ def _holds(tree: Any, node: Any) -> bool:
 def _parts(config: dict[str, Any], choices: dict[str, Any]) -> dict[str, str | None]:
     channels = config["method"]["channels"]
     unused = {g for g in _CHANNEL_PARTS if not _holds(channels, config[g])}
-    if not any(key.endswith(".sigmas") for key, _ in _leaves(channels)):
+    if not any(key.endswith(".sigmas") for key, _ in leaves(channels)):
         unused.add("scales")
-    if not config.get("guidance"):
-        unused.add("guidance")
+    unused |= {group for group in ("guidance", "protocol") if not config.get(group)}
     parts = {group: None if group in unused else choices.get(group) for group in _PARTS}
+    for group in (group for group, name in parts.items() if name == "_outside"):
+        name = str(config[group][OUTSIDE_KEYS[group]]["_target_"])
+        parts[group] = name if "(" in name else name.rpartition(".")[2]
     if config["features"]:
         parts |= {"detector": "imported", "descriptor": "imported", "scales": None, "flow": None}
     return parts
@@ -59,7 +58,10 @@ def _departures(setup: Setup) -> list[str]:
     return [
         f"{key}={value if isinstance(value, str) else json.dumps(value, separators=(',', ':'))}"
         for key, value in ours.items()
-        if value != defaults.get(key) and key not in ("seed", "dataset.allow_partial")
+        if value != defaults.get(key)
+        and key not in ("seed", "dataset.allow_partial")
+        and defaults.get(key) != "???"  # outside code, which names its part
+        and has_effect(setup, key)
     ]
 
 
@@ -69,11 +71,12 @@ def provenance(setup: Setup, method: Method) -> Provenance:
     versions = {name: version(name) for name in _LIBRARIES}
     code = code_version("stbench.experiment.runner", *PARTS.values())
     return Provenance(
-        parts=_parts(setup.settings, setup.choices),
+        parts=_parts(setup.settings, setup.choices) | {"experiment": setup.choices["experiment"]},
         departures=_departures(setup),
         config=setup.settings,
         command=shlex.join(["stbench", "run", *words]),
         versions=versions
         | {"opencv": cv2.__version__, "python": platform.python_version(), "code": code[:12]},
         outside_code=outside_code(method),
+        working_folder=os.getcwd(),
     )

@@ -1,6 +1,7 @@
 """A sweep: every combination of the listed values, run here or through a Hydra launcher."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -13,18 +14,23 @@ from hydra.types import HydraContext
 from omegaconf import DictConfig
 
 from stbench.config.choices import key_of, quoted
-from stbench.config.composing import Setup, config_errors, load, loader
+from stbench.config.composing import Setup, Target, config_errors, load, loader
+from stbench.config.effects import check_effects
 from stbench.config.jobs import run_job
 from stbench.errors import StbenchError
 from stbench.evaluation.run import Run
 
 
 def run_sweep(
-    overrides: Sequence[str], folders: Sequence[str | Path]
+    overrides: Sequence[str], folders: Sequence[str | Path], targets: dict[str, Target]
 ) -> Iterator[Run | StbenchError]:
     """Each job's result as it finishes. A failure is given, not raised, so the other jobs run."""
     words = [quoted(override, sweeping=True) for override in overrides]
     steering = [word for word in words if word.lstrip("+~").startswith(("hydra.", "hydra/"))]
+    if any(key_of(word) == "hydra.run.dir" for word in steering):
+        raise StbenchError(
+            "hydra.run.dir has no effect on a sweep. Did you mean hydra.sweep.dir, or -o?"
+        )
     sweep = load([*steering, *(w for w in words if key_of(w) == "experiment")], folders)
     with config_errors():
         listed = [
@@ -35,7 +41,8 @@ def run_sweep(
         )
         (jobs,) = BasicSweeper.split_arguments(parsed, None)
         top = Path(sweep.config.hydra.sweep.dir).absolute()
-        setups = [load([*steering, *job], folders) for job in jobs]
+        setups = [replace(load([*steering, *job], folders), targets=targets) for job in jobs]
+        check_effects(setups)
         places = []
         for number, setup in enumerate(setups):
             setup.config.hydra.job.num = number

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
+from inspect import signature
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from stbench.core.wording import name_of
 from stbench.errors import StbenchError
 
 LARGEST = 1e12
@@ -36,6 +38,26 @@ def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:
 def check_flag(name: str, value: Any) -> None:
     if not isinstance(value, bool):
         raise StbenchError(f"{name} must be true or false, not {value!r}")
+
+
+def check_methods(role: str, part: Any, *names: str) -> None:
+    """For an object from outside the package."""
+    if lacking := [name for name in names if not callable(getattr(part, name, None))]:
+        raise StbenchError(
+            f"{name_of(part)} cannot be {role}: it lacks the method {' and '.join(lacking)}"
+        )
+
+
+def check_function(role: str, function: Any, *arguments: str) -> None:
+    try:
+        signature(function).bind(*arguments)
+    except ValueError:  # a built-in function does not say what it takes
+        return
+    except TypeError as error:
+        raise StbenchError(
+            f"{name_of(function)} cannot be {role}, which is a function of "
+            f"({', '.join(arguments)}): {error}"
+        ) from error
 
 
 def check_vectors(vectors: NDArray[Any], width: int | None = None) -> None:

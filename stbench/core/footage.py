@@ -29,13 +29,15 @@ class Stretch:
     """Consecutive frames in memory: uint8, or float32 in [0, 1].
 
     `start` is the clip's number for `frames[0]`. `masks`, with guidance, is true on the
-    foreground, and `kept` is true for the frames that guidance keeps.
+    foreground, and `kept` is true for the frames that guidance keeps. With a `margin`, nothing
+    further than that from the foreground's bounding box need be looked at.
     """
 
     frames: NDArray[Any]
     start: int = 0
     masks: NDArray[np.bool_] | None = None
     kept: NDArray[np.bool_] | None = None
+    margin: int | None = None
     _results: dict[Hashable, Any] = field(default_factory=dict, repr=False)
 
     def shared(self, compute: Callable[..., T], *arguments: Hashable) -> T:
@@ -52,6 +54,16 @@ class Stretch:
             raise StbenchError(f"a flow must be float32, of the shape {(*self.frames.shape, 2)}")
         return field
 
+    def region(self, t: int) -> tuple[slice, slice]:
+        """The rows and columns of a frame that are worth looking at."""
+        if self.masks is None or self.margin is None or not self.masks[t].any():
+            return slice(0, None), slice(0, None)
+        rows, columns = (np.flatnonzero(self.masks[t].any(axis)) for axis in (1, 0))
+        return (
+            slice(max(rows[0] - self.margin, 0), rows[-1] + self.margin + 1),
+            slice(max(columns[0] - self.margin, 0), columns[-1] + self.margin + 1),
+        )
+
     def forget(self) -> None:
         self._results.clear()
 
@@ -60,9 +72,13 @@ class Footage:
     """A clip's frames, with guidance's masks and choice of frames if there is any."""
 
     def __init__(
-        self, frames: Frames, masks: Frames | None = None, kept: NDArray[np.bool_] | None = None
+        self,
+        frames: Frames,
+        masks: Frames | None = None,
+        kept: NDArray[np.bool_] | None = None,
+        margin: int | None = None,
     ) -> None:
-        self.frames, self.masks, self.kept = frames, masks, kept
+        self.frames, self.masks, self.kept, self.margin = frames, masks, kept, margin
         self.shape = frames.shape
 
     @cached_property
@@ -93,7 +109,7 @@ class Footage:
     def _stretch(self, start: int, stop: int) -> Stretch:
         masks = None if self.masks is None else self.masks[start:stop]
         kept = None if self.kept is None else self.kept[start:stop]
-        return Stretch(self.frames[start:stop], start, masks, kept)
+        return Stretch(self.frames[start:stop], start, masks, kept, self.margin)
 
     def is_foreground(self, points: NDArray[Any]) -> NDArray[np.bool_]:
         """Which points lie inside the mask of a kept frame."""

@@ -7,7 +7,8 @@ parts, so that equal parts share work, and cache keys and model files can be wri
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, NamedTuple, Protocol
+from functools import partial
+from typing import Any, ClassVar, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,6 +33,12 @@ class Detector(Hashable, Protocol):
         """The clip's points in order; with guidance, those on the foreground alone."""
 
 
+@runtime_checkable
+class Thinnable(Protocol):
+    def at_density(self, density: float) -> Detector:
+        """The detector with no threshold, keeping its best `density` points a frame."""
+
+
 class Flow(Protocol):
     def __call__(self, stretch: Stretch) -> Field:
         """(t, y, x, 2): (u, v) in pixels from each frame to the next; zeros for the last.
@@ -41,7 +48,10 @@ class Flow(Protocol):
 
 
 class Descriptor(ABC):
-    byte_scale: ClassVar[float | None] = None  # vectors are stored as uint8 times this, or float16
+    byte_scale: ClassVar[float | None] = (
+        None  # vectors are stored as uint8 times this, if it is set
+    )
+    float_type: ClassVar[type] = np.float16  # or else as this
     stretch_voxels: ClassVar[int] = STRETCH_VOXELS
 
     @property
@@ -137,6 +147,8 @@ class Scores(NamedTuple):
 
 Scored = tuple[Scores, dict[str, float]]
 """The test clips' scores, and the parameters that gave them."""
+Scorer = Callable[[Sequence[Matrix]], Scores]
+
 NEVER = -1e6  # the score of a class that training lacks
 
 
@@ -156,6 +168,10 @@ class Classifier(ABC):
     @abstractmethod
     def parameters(self, fitted: Arrays) -> dict[str, float]:
         """What the result should say of the fit."""
+
+    def scorer(self, fitted: Arrays) -> Scorer:
+        """For scoring many times."""
+        return partial(self.scores, fitted)
 
     def score_splits(
         self, signatures: Sequence[Matrix], targets: Targets, splits: Sequence[Split]

@@ -4,9 +4,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from stbench.core.checks import check_choice, check_flag
-from stbench.datasets.clips import Clip, Dataset
+from stbench.datasets.clips import Clip, Dataset, Fold
 from stbench.datasets.protocols import leave_one_group_out, split
 from stbench.datasets.standard import Tree
+from stbench.errors import StbenchError
 from stbench.video.listing import is_image, is_video
 
 # A folder's class of ten, its number of clips, and how many of the first test in the 103/47 split.
@@ -27,7 +28,15 @@ FOLDERS = {
 }
 
 
-def ucf_sports(root: str, classes: int, protocol: str, flips: bool, allow_partial: bool) -> Dataset:
+def ucf_sports(
+    root: str, classes: int, protocol: str, flips: bool, allow_partial: bool, leak: bool = False
+) -> Dataset:
+    """With `leak`, a test clip's own flipped copy trains, which the 2012 paper's wording allows."""
+    check_flag("dataset.leak", leak)
+    if leak and not (flips and protocol == "leave_one_out"):
+        raise StbenchError(
+            "dataset.leak needs dataset.flips=true and dataset.protocol=leave_one_out"
+        )
     check_choice("dataset.classes", classes, (9, 10))
     check_choice("dataset.protocol", protocol, ("leave_one_out", "split"))
     check_flag("dataset.flips", flips)
@@ -59,5 +68,10 @@ def ucf_sports(root: str, classes: int, protocol: str, flips: bool, allow_partia
     else:
         words, folds = "leave one clip out", leave_one_group_out(clips)
     words += ", with flipped copies in training" if flips else ""
-    dataset = Dataset(f"ucf_sports{classes}", words, tuple(clips), folds)
+    if leak:
+        words += ", the test clip's own included"
+        folds = tuple(
+            Fold(f.test, tuple(i for i in range(len(clips)) if i not in f.test)) for f in folds
+        )
+    dataset = Dataset(f"ucf_sports{classes}", words, tuple(clips), folds, leaking=leak)
     return tree.finish(dataset, missing, allow_partial)

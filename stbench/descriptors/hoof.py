@@ -1,5 +1,6 @@
 """Histograms of oriented optical flow (Chaudhry, Ravichandran, Hager and Vidal 2009)."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,17 +36,23 @@ class Hoof(Descriptor):
     def __call__(self, stretch: Stretch, points: Points) -> NDArray[np.float32]:
         frames, rows = np.unique(points["t"], return_inverse=True)
         histograms = np.zeros((len(frames), self.bins), np.float32)
-        # Flow is the costly step, so it is computed on the frames that are asked for, alone.
-        needed = np.intersect1d([frames, frames + 1], np.arange(len(stretch.frames)))
-        if len(needed) == len(stretch.frames):
-            flow = stretch.flow(self.flow)
-        else:
-            masks = None if stretch.masks is None else stretch.masks[needed]
-            flow = self.flow(Stretch(stretch.frames[needed], masks=masks))
-        for out, t, at in zip(histograms, frames, np.searchsorted(needed, frames), strict=True):
-            field = flow[at] if stretch.masks is None else flow[at][stretch.masks[t]]
+        for out, field in zip(histograms, self._foreground_flow(stretch, frames), strict=True):
             out[:] = self._histogram(field)
         return histograms[rows]
+
+    def _foreground_flow(self, stretch: Stretch, frames: NDArray[np.int32]) -> Iterator[Field]:
+        """Flow is the costly step, so it is computed only where it is asked for."""
+        if stretch.masks is not None and stretch.margin is not None:
+            for t in frames:
+                region = stretch.region(t)
+                pair = Stretch(np.ascontiguousarray(stretch.frames[t : t + 2, *region]))
+                yield pair.flow(self.flow)[0][stretch.masks[t][region]]
+            return
+        needed = np.intersect1d([frames, frames + 1], np.arange(len(stretch.frames)))
+        some = stretch if len(needed) == len(stretch.frames) else Stretch(stretch.frames[needed])
+        flow = some.flow(self.flow)
+        for t, at in zip(frames, np.searchsorted(needed, frames), strict=True):
+            yield flow[at] if stretch.masks is None else flow[at][stretch.masks[t]]
 
     def _histogram(self, field: Field) -> NDArray[np.floating]:
         u, v = np.ascontiguousarray(field.reshape(-1, 2).T)

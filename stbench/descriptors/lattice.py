@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,8 @@ from stbench.core.points import Points
 from stbench.descriptors.batches import batches_by_scale
 from stbench.kernels.compiled import typed_kernel
 from stbench.kernels.filters import Volume, blur, radius, smooth_in_time
+
+Steps = NDArray[np.int32]  # from a point to its samples, along one axis
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,7 @@ class GradientLattice(Mirrorable):
         check_number("descriptor.smoothing", self.smoothing, 0.01, 4)
 
     def reach(self, tau: float) -> int:
-        return int(self.duration * tau / 2 + 0.5) + 1 + radius(self.smoothing * tau)
+        return lattice_reach(self, tau)
 
     def gradients(
         self, stretch: Stretch, points: Points, in_time: int, in_space: int
@@ -40,18 +43,29 @@ class GradientLattice(Mirrorable):
         The patch is cut into equal boxes, and each gives the central differences at the voxel
         nearest its middle; zeros if that is outside the clip.
         """
-        blurred_at = smoothed_at = None
-        for sigma, tau, rows in batches_by_scale(points, 64):
-            if blurred_at != sigma:
-                blurred, blurred_at = blur(stretch.frames, self.smoothing * sigma), sigma
-            if smoothed_at != (sigma, tau):
-                volume, smoothed_at = smooth_in_time(blurred, self.smoothing * tau), (sigma, tau)
-                frames = _middles(self.duration * tau, in_time)
-                pixels = _middles(self.width * sigma, in_space)
+        for rows, volume, (sigma, tau), steps in lattices(self, stretch, points, in_time, in_space):
             centres = np.stack([points[axis][rows] for axis in "tyx"], 1)
             out = np.zeros((len(rows), in_time, in_space, in_space, 3), np.float32)
-            _sample(volume, centres, frames, pixels, tau / 2, sigma / 2, out)
+            _sample(volume, centres, *steps, tau / 2, sigma / 2, out)
             yield rows, out
+
+
+def lattice_reach(patch: Any, tau: float) -> int:
+    return int(patch.duration * tau / 2 + 0.5) + 1 + radius(patch.smoothing * tau)
+
+
+def lattices(
+    patch: Any, stretch: Stretch, points: Points, in_time: int, in_space: int
+) -> Iterator[tuple[NDArray[np.intp], Volume, tuple[float, float], tuple[Steps, Steps]]]:
+    """Rows of points that share their scales; the smoothed clip; the scales; and the lattice."""
+    blurred_at = smoothed_at = None
+    for sigma, tau, rows in batches_by_scale(points, 64):
+        if blurred_at != sigma:
+            blurred, blurred_at = blur(stretch.frames, patch.smoothing * sigma), sigma
+        if smoothed_at != (sigma, tau):
+            volume, smoothed_at = smooth_in_time(blurred, patch.smoothing * tau), (sigma, tau)
+            steps = _middles(patch.duration * tau, in_time), _middles(patch.width * sigma, in_space)
+        yield rows, volume, (sigma, tau), steps
 
 
 def _middles(side: float, count: int) -> NDArray[np.int32]:

@@ -1,7 +1,7 @@
 """Regular sampling (Wang et al. 2009): the baseline that looks at no pixel."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
@@ -18,17 +18,22 @@ class Dense:
     """For each pair of scales, a centred grid with steps of `spacing` times the scale.
 
     Where that would give more than `budget` x frames points on the foreground, all steps widen by
-    one factor. Every point's saliency is 1.
+    one factor. With `exact`, they stop just short of that, and the rest is thinned evenly. Every
+    point's saliency is 1.
     """
 
     sigmas: tuple[float, ...]
     taus: tuple[float, ...]
     spacing: float
     budget: float | None
+    exact: bool = False
 
     def __post_init__(self) -> None:
         check_scales_and_budget(self)
         check_number("detector.spacing", self.spacing, 0.5)
+
+    def at_density(self, density: float) -> "Dense":
+        return replace(self, spacing=0.5, budget=density, exact=True)
 
     def __call__(self, footage: Footage) -> Points:
         if self.budget is None:
@@ -37,7 +42,7 @@ class Dense:
         spacing, share = self.spacing, _foreground_share(footage)
         while spacing < max(footage.shape) and share * self._count(footage, spacing) > allowed:
             spacing *= 1.02
-        points = self._grids(footage, spacing)
+        points = self._grids(footage, spacing / 1.02 if self.exact else spacing)
         if len(points) > allowed:  # the foreground caught more than its share
             points = points[np.arange(allowed) * len(points) // allowed]
         return points

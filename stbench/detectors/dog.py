@@ -1,6 +1,7 @@
 """Lowe's difference-of-Gaussian points (2004), found in each frame by itself."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from typing import Any
 
 import cv2
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from stbench.core.checks import check_integer, check_number
 from stbench.core.footage import Footage, as_bytes
-from stbench.core.points import Points, in_order, join_points, make_points
+from stbench.core.points import Points, in_order, join_points, make_points, shifted, strongest
 
 
 @dataclass(frozen=True)
@@ -20,12 +21,18 @@ class DifferenceOfGaussians:
     edge_ratio: float
     layers: int
     tau: float  # the points have no extent in time, but some descriptors need one
+    budget: float | None = None  # points a frame
 
     def __post_init__(self) -> None:
         check_number("detector.contrast", self.contrast, 0, 1)
         check_number("detector.edge_ratio", self.edge_ratio, 1)
         check_integer("detector.layers", self.layers, 1, 16)
         check_number("detector.tau", self.tau, 0.5, 64)
+        if self.budget is not None:
+            check_number("detector.budget", self.budget, 0.001)
+
+    def at_density(self, density: float) -> "DifferenceOfGaussians":
+        return replace(self, contrast=0, budget=density)
 
     def __call__(self, footage: Footage) -> Points:
         sift = cv2.SIFT_create(
@@ -38,11 +45,16 @@ class DifferenceOfGaussians:
         for stretch, _ in footage.stretches(0):
             for t, frame in enumerate(stretch.frames):
                 if stretch.kept is None or stretch.kept[t]:
-                    points = self._points(sift.detect(as_bytes(frame)), stretch.start + t)
+                    rows, columns = stretch.region(t)
+                    points = self._points(sift.detect(as_bytes(frame[rows, columns])), t)
+                    points = shifted(points, stretch.start, rows.start, columns.start)
                     if stretch.masks is not None:
                         points = points[stretch.masks[t, points["y"], points["x"]]]
                     found.append(points)
-        return join_points(found)
+        points = join_points(found)
+        return (
+            strongest(points, math.ceil(self.budget * footage.shape[0])) if self.budget else points
+        )
 
     def _points(self, keypoints: list[Any], t: int) -> Points:
         rows = [(*keypoint.pt, keypoint.size, keypoint.response) for keypoint in keypoints]

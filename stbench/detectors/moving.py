@@ -1,7 +1,7 @@
 """Points spread over whatever moves, as the seeds of tracks."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
@@ -45,6 +45,9 @@ class Moving:
         check_number("detector.threshold", self.threshold)
         check_number("detector.still", self.still)
         check_side("detector.side", self.side)
+
+    def at_density(self, density: float) -> "Moving":
+        return replace(self, threshold=0, still=0, budget=density)
 
     def __call__(self, footage: Footage) -> Points:
         count = footage.shape[0]

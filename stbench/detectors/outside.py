@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from stbench.core.checks import check_number
+from stbench.core.checks import check_function, check_number
+from stbench.core.wording import name_of
 from stbench.detectors.scale_space import ScaleSpaceDetector
 from stbench.errors import StbenchError
 from stbench.kernels.filters import Region, Scratch, Volume, grown, radius, within
@@ -26,15 +26,7 @@ class OutsideDetector(ScaleSpaceDetector):
     def __post_init__(self) -> None:
         super().__post_init__()
         check_number("detector.support", self.support, 0, 100)
-        if not callable(self.function):
-            raise StbenchError(
-                "detector.function must have `_target_: module.function` and `_partial_: true`"
-            )
-
-    @property
-    def function_name(self) -> str:
-        named = self.function.func if isinstance(self.function, partial) else self.function
-        return f"{named.__module__}.{named.__name__}"
+        check_function("a detector", self.function, "blurred", "sigma", "tau")
 
     def saliency(
         self, blurred: Volume, sigma: float, tau: float, region: Region, scratch: Scratch
@@ -45,7 +37,7 @@ class OutsideDetector(ScaleSpaceDetector):
         saliency = np.asarray(self.function(frames, sigma, tau), np.float32)
         if saliency.shape != frames.shape or not np.isfinite(saliency).all():
             raise StbenchError(
-                f"{self.function_name} must return finite numbers in its input's shape "
+                f"{name_of(self.function)} must return finite numbers in its input's shape "
                 f"{frames.shape}; it returned the shape {saliency.shape}, or NaN or infinity"
             )
         return saliency[within(region, outer)].copy()

@@ -3,9 +3,9 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise, product
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -57,6 +57,9 @@ class ScaleSpaceDetector(ABC):
     def reach(self, sigma: float, tau: float) -> tuple[int, int]:
         """How far `saliency` looks around a voxel, in frames and in pixels."""
 
+    def at_density(self, density: float) -> Self:
+        return replace(self, threshold=0, budget=density)
+
     def saliency_volume(self, frames: NDArray[Any], sigma: float, tau: float) -> Volume:
         """The saliency of frames that fit in memory."""
         return self.saliency(blur(frames, sigma), sigma, tau, whole(frames), Scratch())
@@ -67,19 +70,24 @@ class ScaleSpaceDetector(ABC):
         in_time, in_space = self.reach(max(self.sigmas), max(self.taus))
         margins = (in_time + 1, in_space + 1, in_space + 1)
         found: list[Points] = []
-        scratch = Scratch()
+        scratch, cut = Scratch(), self.threshold
         for stretch, core in footage.stretches(margins[0], _STRETCH_VOXELS):
             region = (core, *whole(stretch.frames)[1:])
-            tiles = _tiles(region, margins, stretch.frames.shape, self.tile_voxels)
-            parts = [part for tile in tiles for part in self._detect(stretch.frames, tile, scratch)]
-            points = shifted(join_points(parts), stretch.start)
-            found.append(points[footage.is_foreground(points)])
-            if allowed is not None and sum(map(len, found)) > 2 * allowed:
-                found = [strongest(join_points(found), allowed)]
+            for tile in _tiles(region, margins, stretch.frames.shape, self.tile_voxels):
+                points = join_points(list(self._detect(stretch.frames, tile, cut, scratch)))
+                points = shifted(points, stretch.start)
+                found.append(points[footage.is_foreground(points)])
+                if allowed is not None and sum(map(len, found)) > 2 * allowed:
+                    found = [strongest(join_points(found), allowed)]
+                    cut = max(
+                        cut, 0.999 * float(found[0]["saliency"].min())
+                    )  # none weaker can stay
         points = join_points(found)
         return strongest(points, len(points) if allowed is None else allowed)
 
-    def _detect(self, frames: NDArray[Any], tile: Region, scratch: Scratch) -> Iterator[Points]:
+    def _detect(
+        self, frames: NDArray[Any], tile: Region, cut: float, scratch: Scratch
+    ) -> Iterator[Points]:
         region = grown(tile, (1, 1, 1), frames.shape)  # suppression looks one voxel further
         for sigma in self.sigmas:
             in_time, in_space = self.reach(sigma, max(self.taus))
@@ -87,7 +95,7 @@ class ScaleSpaceDetector(ABC):
             blurred = blur(frames, sigma, outer, scratch.by_rows("blurred", extent(outer)))
             for tau in self.taus:
                 saliency = self.saliency(blurred, sigma, tau, within(region, outer), scratch)
-                t, y, x = local_maxima(saliency, self.threshold).T
+                t, y, x = local_maxima(saliency, cut).T
                 points = make_points(t, y, x, sigma, tau, saliency[t, y, x])
                 yield shifted(points, *(side.start for side in region))
 

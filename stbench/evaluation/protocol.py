@@ -71,6 +71,9 @@ def vocabulary_blocks(dataset: Dataset, count: int) -> list[VocabularyBlock]:
                 f"the training clips of fold {number} ({dataset.protocol}) have fewer than two "
                 f"classes. Add clips or groups. {' '.join(dataset.notes)}".strip()
             )
+    tested = [index for fold in dataset.folds for index in fold.test]
+    if len(set(tested)) < len(tested):  # repeated splits have few training clips in common
+        count = len(dataset.folds)
     blocks = []
     for first in range(min(count, len(dataset.folds))):
         folds = tuple(range(first, len(dataset.folds), count))

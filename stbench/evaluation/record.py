@@ -61,11 +61,12 @@ class Provenance(TypedDict):
     """How a run was set up."""
 
     # Config names of method, detector, descriptor, encoding, classifier, scales, vocabulary,
-    # guidance and flow; None for a part that the method does not use.
+    # guidance, flow, protocol and experiment; None for a part that the run does not use.
     parts: dict[str, str | None]
     departures: list[str]  # KEY=VALUE for each setting that differs from those parts' defaults
     config: dict[str, Any]
     command: str
+    working_folder: str  # which the command's paths start from
     versions: dict[str, str]
     outside_code: dict[str, str]  # a fingerprint of each function or class that is not stbench's
 
@@ -126,7 +127,7 @@ def read_record(path: Path) -> Record:
 
 def _upgrade(record: dict[str, Any]) -> None:
     """From version 1."""
-    record |= {"leaking": False, "sources": {}, "outside_code": {}}
+    record |= {"leaking": False, "sources": {}, "outside_code": {}, "working_folder": ""}
     for size in record["sizes"]:
         size["margins"] = [0.0] * len(size["predicted"])
 

@@ -12,6 +12,7 @@ from stbench.core.parts import Arrays
 
 STAGES = (
     "synthetic",
+    "arrays",
     "formats",
     "guidance",
     "points",
@@ -21,7 +22,7 @@ STAGES = (
     "signatures",
     "scores",
 )
-_ENTRY_NAME = re.compile(r"[0-9a-f]{32}\.npz|\.[0-9a-f]{32}\.part\.npz")
+_ENTRY_NAME = re.compile(r"([0-9a-f]{32}|\.[0-9a-f]{32}\.part)\.np[yz]")
 _SYNTHETIC_NAME = re.compile(
     r"[0-9a-f]{16}/(lock|(subject\d+_[a-z]+_\d+|\.[0-9a-f]{32}\.part)\.(avi|xxh3))"
 )

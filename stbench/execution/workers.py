@@ -22,7 +22,7 @@ import cv2
 from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
-from stbench.core.checks import check_choice, check_integer
+from stbench.core.checks import check_choice, check_flag, check_integer
 from stbench.errors import StbenchError
 from stbench.execution.processes import deaf_children, local_pool
 from stbench.execution.resources import default_worker_count
@@ -39,10 +39,12 @@ class Parallelism:
     n_jobs: int | None = None  # None or -1: as many as the cores and the memory allow
     backend: str = "local"
     address: str | None = None
+    progress: bool = True  # whether to show bars
 
     def __post_init__(self) -> None:
         if self.n_jobs not in (None, -1):
             check_integer("n_jobs", self.n_jobs)
+        check_flag("progress", self.progress)
         check_choice("parallel.backend", self.backend, ("local", "dask"))
         if self.address and self.backend != "dask":
             raise StbenchError("parallel.address needs parallel=dask")
@@ -79,9 +81,9 @@ class Workers:
     Processes are used again by later pools with the same `code`, which stands for users' own.
     """
 
-    def __init__(self, parallelism: Parallelism, code: str = "", quiet: bool = False) -> None:
+    def __init__(self, parallelism: Parallelism, code: str = "") -> None:
         self._parallelism, self.count = parallelism, parallelism.workers
-        self._code, self._quiet, self._exit = code, quiet, ExitStack()
+        self._code, self._exit = code, ExitStack()
         self._pool: Executor | None = None
         self._notes: Path | None = None
 
@@ -126,7 +128,7 @@ class Workers:
             bar_format=layout,
             smoothing=0,
             mininterval=0.5,
-            disable=self._quiet,
+            disable=not self._parallelism.progress,
         ) as bar:
             for number, result in self._finished(stage, tasks):
                 bar.update(min(tasks[number].weight, total - bar.n))

@@ -1,6 +1,5 @@
 """The stage from signatures to each fold's scores."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -8,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from stbench.core.clock import work_seconds
 from stbench.core.parts import Classifier, Floats, Split, Targets
 from stbench.datasets.clips import Dataset
 from stbench.evaluation.protocol import VocabularyBlock, targets_of
@@ -40,7 +40,7 @@ def classify_folds(
     targets, tasks = targets_of(dataset, seed), []
     entries: list[dict[Entry, tuple[int, ...]]] = [{} for _ in range(sizes)]
     for block, channels in blocks:
-        sources = [[batch.key for batch in channel.batches] for channel in channels]
+        sources = [[own.shares, *(batch.key for batch in own.batches)] for own in channels]
         for start in range(0, len(block.folds), _FOLDS_PER_TASK):
             numbers = block.folds[start : start + _FOLDS_PER_TASK]
             folds = [dataset.folds[number] for number in numbers]
@@ -75,10 +75,10 @@ def _classify(
     splits: Sequence[Split],
     out: Entry,
 ) -> None:
-    started = time.thread_time()
+    started = work_seconds()
     results = list(classifier.score_splits([c.at(size) for c in channels], targets, splits))
     out.write(
         {str(i): np.stack(scores) for i, (scores, _) in enumerate(results)},
         parameters=[parameters for _, parameters in results],
-        seconds=time.thread_time() - started,
+        seconds=work_seconds() - started,
     )

@@ -79,7 +79,7 @@ class FeatureWriter:
         """`work` has a key for each step behind the entry, so that shared steps count once."""
         clip = {
             "frames": len(video),
-            "frames_kept": int(guide.kept.sum()) if guide else len(video),
+            "frames_kept": int(guide.kept.sum()) * (not guide.fell_back) if guide else len(video),
             "decoded_in_part": bool(video.decoded_in_part),
             "without_kept_frame": bool(guide and guide.fell_back),
         }

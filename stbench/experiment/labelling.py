@@ -13,13 +13,15 @@ from stbench.video.reader import Source
 
 
 def label_videos(
-    model: TrainedMethod, sources: Sequence[Source], parallelism: Parallelism
+    model: TrainedMethod, sources: Sequence[Source], parallelism: Parallelism, abstain: bool
 ) -> Iterator[Prediction | StbenchError]:
     """Each video's, in order, as it is ready. A failure is given, not raised, so the rest run."""
     light = replace(model, fitted={})  # the workers do not classify
-    tasks = [Task(f"{source!s:.200}", partial(_attempt, light, source)) for source in sources]
+    tasks = [
+        Task(f"{source!s:.200}", partial(_attempt, light, source, abstain)) for source in sources
+    ]
     code = make_key(outside_code(model.method))
-    with Workers(parallelism.for_tasks(len(tasks)), code, quiet=True) as workers:
+    with Workers(replace(parallelism.for_tasks(len(tasks)), progress=False), code) as workers:
         for result in workers.in_order("predict", tasks):
             if not isinstance(result, StbenchError):
                 with one_thread():
@@ -27,8 +29,8 @@ def label_videos(
             yield result
 
 
-def _attempt(model: TrainedMethod, source: Source) -> Encoded | StbenchError:
+def _attempt(model: TrainedMethod, source: Source, abstain: bool) -> Encoded | StbenchError:
     try:
-        return encode_video(model, source)
+        return encode_video(model, source, abstain)
     except StbenchError as error:
         return error

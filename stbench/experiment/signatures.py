@@ -1,12 +1,12 @@
 """The stage from features and vocabularies to a signature for each clip."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
+from stbench.core.clock import work_seconds
 from stbench.core.parts import Matrix
 from stbench.execution.cache import Cache, Entry
 from stbench.execution.keys import code_version, make_key
@@ -22,6 +22,7 @@ class Signatures:
 
     batches: tuple[Entry, ...]
     sizes: int
+    shares: Matrix  # each clip's weight for this channel
 
     def at(self, size: int) -> Matrix:
         """(clips, values) at the method's vocabulary size with that index."""
@@ -29,12 +30,14 @@ class Signatures:
         for batch in self.batches:
             with batch.reading() as archive:
                 parts.append(archive.array(str(size % self.sizes)))
-        return np.concatenate(parts)
+        joined = np.concatenate(parts)
+        return np.multiply(joined, self.shares[:, None], out=joined)
 
 
 def encode_clips(
     clips: Sequence[Extracted],
     vocabularies: Sequence[Sequence[Vocabularies]],
+    shares: Matrix,
     cache: Cache,
     workers: Workers,
 ) -> list[list[Signatures]]:
@@ -55,8 +58,8 @@ def encode_clips(
                 tasks[tuple(entries)] = Task(
                     "encoding", partial(_encode, learned, clips[run], left), cost
                 )
-        by_channel = zip(zip(*batches, strict=True), learned, strict=True)
-        results.append([Signatures(entries, len(own.entries)) for entries, own in by_channel])
+        sizes = [len(own.entries) for own in learned]
+        results.append(list(map(Signatures, zip(*batches, strict=True), sizes, shares.T)))
     workers.run("encode", list(tasks.values()))
     return results
 
@@ -64,12 +67,12 @@ def encode_clips(
 def _encode(
     learned: Sequence[Vocabularies], clips: Sequence[Extracted], outs: dict[int, Entry]
 ) -> None:
-    started, channels = time.thread_time(), [learned[i].channel for i in outs]
+    started, channels = work_seconds(), [learned[i].channel for i in outs]
     poolings = [
         learned[i].channel.encoder.pooling([e.arrays() for e in learned[i].entries]) for i in outs
     ]
     by_clip = [encode(channels, poolings, clip.batches(list(outs))) for clip in clips]
-    seconds = (time.thread_time() - started) / len(outs)
+    seconds = (work_seconds() - started) / len(outs)
     for out, own in zip(outs.values(), zip(*by_clip, strict=True), strict=True):
         by_size = {str(size): np.stack(rows) for size, rows in enumerate(zip(*own, strict=True))}
         out.write(by_size, seconds=seconds)

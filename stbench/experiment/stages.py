@@ -37,6 +37,7 @@ class Experiment:
     parallelism: Parallelism
     imported: FeatureFinder | None = None  # another program's features, in place of the method's
     largest: Format | None = None  # if set, the clips' usual size and rate are taken, up to this
+    protocol: Callable[[Dataset], Dataset] | None = None  # in place of the dataset's own
 
     def __post_init__(self) -> None:
         channels = self.method.channels
@@ -65,7 +66,8 @@ class Stages:
             self._digests = dict(zip(paths, in_threads(content_digest, paths), strict=True))
             # A key for each clip's pixels as they are on disk, whatever its name and labels.
             self.identities = [make_key(self._digests[clip.path], clip.span) for clip in clips]
-            self.dataset = without_leaks(experiment.dataset, self.identities)
+            redeal = experiment.protocol or (lambda dataset: dataset)
+            self.dataset = without_leaks(redeal(experiment.dataset), self.identities)
             self.resampling = experiment.resampling
             self.shapes = read_shapes(clips, self.identities, self.resampling.fps, cache)
             if experiment.largest and not experiment.imported:
@@ -100,7 +102,10 @@ class Stages:
             trainings = [[clips[index] for index in block.training] for block in blocks]
             learned = learn_vocabularies(channels, trainings, seed, self.cache, self.workers)
         with self.timed("encode"):
-            return Encoded(clips, learned, encode_clips(clips, learned, self.cache, self.workers))
+            shares = self.experiment.method.shares([clip.counts for clip in clips])
+            return Encoded(
+                clips, learned, encode_clips(clips, learned, shares, self.cache, self.workers)
+            )
 
 
 def with_stages(experiment: Experiment, work: Callable[[Stages], T]) -> T:

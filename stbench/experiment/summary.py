@@ -59,7 +59,7 @@ def make_record(
         "partial": dataset.partial,
         "synthetic": dataset.synthetic,
         "leaking": dataset.leaking,
-        "dataset": _dataset_summary(dataset, stages.identities),
+        "dataset": _dataset_summary(stages),
         "sources": {clip.name: _source(clip) for clip in missed},
         **_clip_counts(dataset, encoded.clips),
         "seconds": stages.seconds | {"total": sum(stages.seconds.values())},
@@ -101,9 +101,10 @@ def _size_result(truth: NDArray[np.bool_], outcome: Outcome, multilabel: bool) -
     }
 
 
-def _dataset_summary(dataset: Dataset, identities: Sequence[str]) -> DatasetSummary:
+def _dataset_summary(stages: Stages) -> DatasetSummary:
+    dataset, identities = stages.dataset, stages.identities
     labels = [(clip.labels, clip.flipped) for clip in dataset.clips]
-    folds = [(fold.test, fold.train) for fold in dataset.folds]
+    folds = [(fold.test, fold.train) for fold in stages.experiment.dataset.folds]
     return DatasetSummary(
         name=dataset.name,
         title=dataset.title,

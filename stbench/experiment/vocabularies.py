@@ -1,6 +1,5 @@
 """The stage from training clips' features to vocabularies."""
 
-import time
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+from stbench.core.clock import work_seconds
 from stbench.core.parts import Arrays, Encoder, Features, Rows
 from stbench.execution.cache import Cache, Entry
 from stbench.execution.keys import code_version, make_key
@@ -103,7 +103,7 @@ def _learn(
 def _restart(
     encoder: Encoder, pieces: Sequence[Entry], words: int, seed: int, restarts: list[int]
 ) -> tuple[Arrays, float]:
-    started, stored = time.thread_time(), filter(None, map(Entry.arrays, pieces))
+    started, stored = work_seconds(), filter(None, map(Entry.arrays, pieces))
     sample = encoding.joined((piece["positions"], piece["vectors"]) for piece in stored)
     vocabulary = encoding.learn_vocabulary(encoder, sample, words, seed, restarts)
-    return vocabulary, time.thread_time() - started
+    return vocabulary, work_seconds() - started

@@ -7,7 +7,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from stbench.core.checks import check_choice, check_integer
+from stbench.core.checks import check_choice, check_integer, check_number
 from stbench.core.footage import Stretch, as_bytes
 from stbench.core.parts import Field
 
@@ -35,14 +35,18 @@ class FineDis:
     """Down to full resolution, without the variational smoothing.
 
     OpenCV's presets stop at half size or less, which blurs a limb's motion into its surroundings.
+    With `least_change`, in grey levels, the flow is 0 outside a box around what changes that much.
     """
 
     stride: int
     iterations: int
+    least_change: float | None = None
 
     def __post_init__(self) -> None:
         check_integer("flow.stride", self.stride, 1, _PATCH - 1)
         check_integer("flow.iterations", self.iterations, 2, 100)
+        if self.least_change is not None:
+            check_number("flow.least_change", self.least_change, 0, 255)
 
     def __call__(self, stretch: Stretch) -> Field:
         solver = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
@@ -51,18 +55,32 @@ class FineDis:
         solver.setPatchStride(self.stride)
         solver.setGradientDescentIterations(self.iterations)
         solver.setVariationalRefinementIterations(0)
-        return solve_pairs(solver, stretch, (6 * _PATCH, 6 * _PATCH))
+        return solve_pairs(solver, stretch, (6 * _PATCH, 6 * _PATCH), self.least_change)
 
 
-def solve_pairs(solver: Any, stretch: Stretch, least: tuple[int, int]) -> Field:
+def solve_pairs(
+    solver: Any, stretch: Stretch, least: tuple[int, int], least_change: float | None = None
+) -> Field:
     """Frames are padded to `least`: on less, OpenCV may refuse them or change its own settings."""
-    _, height, width = stretch.frames.shape
-    below, right = max(least[0] - height, 0), max(least[1] - width, 0)
-    frames = (
-        cv2.copyMakeBorder(as_bytes(frame), 0, below, 0, right, cv2.BORDER_REPLICATE)
-        for frame in stretch.frames
-    )
     flow = np.zeros((*stretch.frames.shape, 2), np.float32)
-    for t, (first, second) in enumerate(pairwise(frames)):
-        flow[t] = solver.calc(first, second, None)[:height, :width]
+    for t, pair in enumerate(pairwise(map(as_bytes, stretch.frames))):
+        box = np.s_[:, :] if least_change is None else _changed(*pair, least_change)
+        height, width, _ = flow[t][box].shape
+        if height:
+            below, right = max(least[0] - height, 0), max(least[1] - width, 0)
+            padded = (
+                cv2.copyMakeBorder(f[box], 0, below, 0, right, cv2.BORDER_REPLICATE) for f in pair
+            )
+            flow[t][box] = solver.calc(*padded, None)[:height, :width]
     return flow
+
+
+def _changed(first: Any, second: Any, least: float) -> tuple[slice, slice]:
+    """The box around the pixels whose neighbourhood changes by more than `least` on average."""
+    x, y, width, height = cv2.boundingRect(
+        (cv2.blur(cv2.absdiff(first, second), (7, 7)) > least).view(np.uint8)
+    )
+    margin = _PATCH * bool(width)
+    return slice(max(y - margin, 0), y + height + margin), slice(
+        max(x - margin, 0), x + width + margin
+    )

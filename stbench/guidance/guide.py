@@ -2,7 +2,7 @@
 
 import zlib
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,6 +49,7 @@ class Guide:
     masks: Masks
     kept: NDArray[np.bool_]
     fell_back: bool
+    margin: int | None = None  # if set, later stages look only this far around the foreground
 
     def to_arrays(self) -> Arrays:
         return {
@@ -57,13 +58,21 @@ class Guide:
             "frame_shape": np.array(self.masks.shape[1:]),
             "kept": self.kept,
             "fell_back": np.array(self.fell_back),
+            "margin": np.array(-1 if self.margin is None else self.margin),
         }
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "Guide":
         packed = [part.tobytes() for part in np.split(arrays["masks"], arrays["ends"])[:-1]]
         masks = Masks(packed, *arrays["frame_shape"].tolist())
-        return cls(masks, np.array(arrays["kept"]), bool(arrays["fell_back"]))
+        margin = None if arrays["margin"] < 0 else int(arrays["margin"])
+        return cls(masks, np.array(arrays["kept"]), bool(arrays["fell_back"]), margin)
+
+
+class Guiding(Protocol):
+    needs_colour: ClassVar[bool]
+
+    def __call__(self, frames: Frames) -> Guide: ...
 
 
 @dataclass(frozen=True)
@@ -77,6 +86,7 @@ class Guidance:
     saliency: Saliency
     threshold: float
     max_share: float
+    needs_colour: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         check_number("guidance.threshold", self.threshold, 0, 1)

@@ -1,6 +1,5 @@
 """The one path from a video to its features: open, guide, detect, describe."""
 
-import time
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
@@ -9,10 +8,11 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
+from stbench.core.clock import work_seconds
 from stbench.core.footage import Footage, Frames
 from stbench.core.parts import Arrays, Descriptor, Detector, Features, Matrix
 from stbench.core.points import Points, shifted
-from stbench.guidance.guide import Guide
+from stbench.guidance.guide import Guide, Guiding
 from stbench.pipeline.method import Channel
 
 F = TypeVar("F", bound=Frames)
@@ -26,18 +26,16 @@ class Extraction(Generic[F]):
     `open_frames(colour)` gives the frames. `seconds` has the time of each stage and part.
     """
 
-    def __init__(
-        self, open_frames: Callable[[bool], F], guidance: Callable[[Frames], Guide] | None = None
-    ) -> None:
+    def __init__(self, open_frames: Callable[[bool], F], guidance: Guiding | None = None) -> None:
         self._open, self._guidance = open_frames, guidance
         self._points: dict[Detector, Points] = {}
         self.seconds: dict[tuple[str, Hashable], float] = Counter()  # type: ignore[assignment]
 
     @contextmanager
     def _timed(self, stage: str, part: Hashable) -> Iterator[None]:
-        started = time.thread_time()
+        started = work_seconds()
         yield
-        self.seconds[stage, part] += time.thread_time() - started
+        self.seconds[stage, part] += work_seconds() - started
 
     def step(self, stage: str, part: Hashable, compute: Callable[[], Arrays]) -> Arrays:
         """A step whose result a subclass may keep in a cache."""
@@ -53,13 +51,18 @@ class Extraction(Generic[F]):
     def guide(self) -> Guide | None:
         if (guidance := self._guidance) is None:
             return None
-        found = self.step("guidance", None, lambda: guidance(self._open(True)).to_arrays())
+        grey = None if guidance.needs_colour else self.video
+        found = self.step(
+            "guidance",
+            None,
+            lambda: guidance(self._open(True) if grey is None else grey).to_arrays(),
+        )
         return Guide.from_arrays(found)
 
     @cached_property
     def footage(self) -> Footage:
         video, guide = self.video, self.guide
-        return Footage(video, guide.masks, guide.kept) if guide else Footage(video)
+        return Footage(video, guide.masks, guide.kept, guide.margin) if guide else Footage(video)
 
     def points(self, detector: Detector) -> Points:
         if detector not in self._points:
@@ -93,7 +96,7 @@ class Extraction(Generic[F]):
         requests = [(self.points(channel.detector), channel.descriptor) for channel in channels]
         for index, points, vectors in self.vectors(requests):
             positions = relative_positions(points, self.footage.shape)
-            yield index, (positions, _compact(vectors, channels[index].descriptor.byte_scale))
+            yield index, (positions, _compact(vectors, channels[index].descriptor))
 
 
 def relative_positions(points: Points, shape: tuple[int, ...]) -> Matrix:
@@ -101,8 +104,8 @@ def relative_positions(points: Points, shape: tuple[int, ...]) -> Matrix:
     return (centres / shape).astype(np.float32)
 
 
-def _compact(vectors: Matrix, byte_scale: float | None) -> Any:
-    if byte_scale is None:
-        return vectors.astype(np.float16)
-    scaled = vectors * np.float32(byte_scale)
+def _compact(vectors: Matrix, descriptor: Descriptor) -> Any:
+    if descriptor.byte_scale is None:
+        return vectors.astype(descriptor.float_type)
+    scaled = vectors * np.float32(descriptor.byte_scale)
     return np.rint(scaled.clip(0, 255, out=scaled), out=scaled).astype(np.uint8)

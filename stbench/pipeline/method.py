@@ -3,10 +3,26 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from stbench.core.checks import check_flag
-from stbench.core.parts import Classifier, Descriptor, Detector, Encoder, Features, Mirrorable
+import numpy as np
+from numpy.typing import ArrayLike
+
+from stbench.core.checks import check_choice, check_flag
+from stbench.core.parts import (
+    Classifier,
+    Descriptor,
+    Detector,
+    Encoder,
+    Features,
+    Matrix,
+    Mirrorable,
+)
+from stbench.core.wording import name_of
 from stbench.errors import StbenchError
-from stbench.guidance.guide import Guidance
+from stbench.guidance.guide import Guiding
+
+_PLUG_IN = (
+    "the {} cannot be a bare {}. To plug it in, start its YAML file with `defaults: [_outside]`"
+)
 
 
 @dataclass(frozen=True)
@@ -20,6 +36,13 @@ class Channel:
     mirrored: bool = False
 
     def __post_init__(self) -> None:
+        is_whole = {
+            "detector": callable(self.detector),
+            "descriptor": isinstance(self.descriptor, Descriptor),
+            "encoder": hasattr(self.encoder, "pooling"),
+        }
+        for role in (role for role, is_one in is_whole.items() if not is_one):
+            raise StbenchError(_PLUG_IN.format(role, name_of(getattr(self, role))))
         check_flag(f"method.channels.{self.name}.mirrored", self.mirrored)
         if self.mirrored and not isinstance(self.descriptor, Mirrorable):
             raise StbenchError(f"the descriptor of the channel {self.name} cannot be mirrored")
@@ -35,11 +58,17 @@ class Channel:
 
 @dataclass(frozen=True)
 class Method:
-    guidance: Guidance | None
+    """Channels are `joined` equally, or by counts: in proportion to a clip's vectors in each."""
+
+    guidance: Guiding | None
     channels: tuple[Channel, ...]
     classifier: Classifier
+    joined: str = "equally"
 
     def __post_init__(self) -> None:
+        check_choice("method.joined", self.joined, ("equally", "by_counts"))
+        if not isinstance(self.classifier, Classifier):
+            raise StbenchError(_PLUG_IN.format("classifier", name_of(self.classifier)))
         if not self.channels:
             raise StbenchError("method.channels must hold at least one channel")
         if any(len(c.encoder.sizes) not in (1, len(self.sizes)) for c in self.channels):
@@ -49,3 +78,12 @@ class Method:
     def sizes(self) -> tuple[int, ...]:
         """The sizes of the first channel that has the most. A run has a result for each."""
         return max((channel.encoder.sizes for channel in self.channels), key=len)
+
+    def shares(self, counts: ArrayLike) -> Matrix:
+        """Each channel's weight, from the numbers of vectors (..., channels)."""
+        own = np.asarray(counts, np.float32)
+        return (
+            np.ones_like(own)
+            if self.joined == "equally"
+            else own / own.sum(-1, keepdims=True).clip(1)
+        )

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from stbench.core.checks import check_number
-from stbench.core.parts import Arrays, Matrix, Pooling, Scores
+from stbench.core.parts import Arrays, Matrix, Pooling, Scorer, Scores
 from stbench.errors import StbenchError
 from stbench.pipeline.encoding import Batches, encode
 from stbench.pipeline.method import Method
@@ -58,9 +58,24 @@ class TrainedMethod:
 
     def signatures(self, batches: Batches) -> list[Matrix]:
         """One for each channel."""
-        return [own[0] for own in encode(self.method.channels, self.poolings, batches)]
+        counts = [0] * len(self.poolings)
+
+        def counted() -> Batches:
+            for index, features in batches:
+                counts[index] += len(features[1])
+                yield index, features
+
+        signatures = encode(self.method.channels, self.poolings, counted())
+        return [
+            own[0] * share
+            for own, share in zip(signatures, self.method.shares(counts), strict=True)
+        ]
+
+    @cached_property
+    def _scorer(self) -> Scorer:
+        return self.method.classifier.scorer(self.fitted)
 
     def scores(self, signatures: Sequence[Sequence[Matrix]]) -> Scores:
         """From each clip's `signatures`."""
         by_channel = [np.stack(rows) for rows in zip(*signatures, strict=True)]
-        return self.method.classifier.scores(self.fitted, by_channel)
+        return self._scorer(by_channel)

@@ -1,8 +1,9 @@
 """A trained method as one file of arrays and JSON. Loading unpickles nothing."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from pkgutil import resolve_name
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from stbench.classifiers.libsvm import check_svm
 from stbench.classifiers.ridge import Ridge
 from stbench.core.archive import Archive, read_archive, write_archive
 from stbench.core.parts import NEVER, Arrays
+from stbench.core.wording import name_of
 from stbench.errors import StbenchError
 from stbench.pipeline.method import Method
 from stbench.pipeline.model import TrainedMethod
@@ -37,10 +39,11 @@ def write_model(model: TrainedMethod, path: Path) -> None:
             archive.add(vocabulary, f"codebook/{number}/")
 
 
-def read_model(path: Path, functions: Collection[str] = ()) -> TrainedMethod:
-    """`functions` names the outside code, as module.function, that the caller trusts."""
+def read_model(path: Path, functions: Iterable[str | Callable[..., Any]] = ()) -> TrainedMethod:
+    """`functions` has the outside code that the caller trusts, or its names as module.name."""
     try:
-        allowed = {name: resolve_name(name) for name in functions}
+        trusted = [resolve_name(own) if isinstance(own, str) else own for own in functions]
+        allowed = {name_of(code): code for code in trusted}
     except (ImportError, AttributeError, ValueError) as error:
         raise StbenchError(f"cannot import --function: {error}") from error
     try:

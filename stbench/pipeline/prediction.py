@@ -36,7 +36,7 @@ class Prediction(NamedTuple):
         return None if self.probabilities is None else float(self.probabilities.max())
 
 
-def encode_video(model: TrainedMethod, source: Source) -> Encoded:
+def encode_video(model: TrainedMethod, source: Source, abstain: bool) -> Encoded:
     extraction = Extraction(opener(source, model.resampling_for(source)), model.method.guidance)
     video, channels = extraction.video, model.method.channels
     if len(video) < 2:
@@ -45,7 +45,7 @@ def encode_video(model: TrainedMethod, source: Source) -> Encoded:
         lack = "nothing moves"
     else:
         lack = "" if len(extraction.points(channels[0].detector)) else "no points were found"
-    signatures = None if lack else model.signatures(extraction.features(channels))
+    signatures = None if lack and abstain else model.signatures(extraction.features(channels))
     return Encoded(signatures, "; ".join(filter(None, [lack, DAMAGED * video.decoded_in_part])))
 
 

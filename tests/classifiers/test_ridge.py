@@ -17,7 +17,9 @@ def test_scores_are_scikit_learns_less_the_class_shares():
     truth = np.eye(4, dtype=bool)[rng.choice(3, 30, p=[0.6, 0.3, 0.1])]
     found = scores(Ridge(10), np.hsplit(train, 2), truth, np.hsplit(test, 2))
     theirs = linear_model.Ridge((train**2).sum(1).mean() / 10).fit(train, truth[:, :3] * 1.0)
-    np.testing.assert_allclose(found[:, :3], theirs.predict(test) - truth[:, :3].mean(0), atol=1e-4)
+    np.testing.assert_allclose(
+        found.values[:, :3], theirs.predict(test) - truth[:, :3].mean(0), atol=1e-4
+    )
     assert (found[:, 3] == NEVER).all()
 
 

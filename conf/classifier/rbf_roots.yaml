@@ -1,0 +1,6 @@
+defaults:
+  - rbf_scaled
+  - _self_
+
+roots: true
+unit_range: false

@@ -1,0 +1,3 @@
+_target_: stbench.datasets.redealing.KFold
+folds: 5
+seed: ${seed}

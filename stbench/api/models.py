@@ -1,0 +1,119 @@
+"""Training, saving and using models."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stbench.core.files import import_from
+from stbench.errors import StbenchError
+from stbench.execution.workers import Parallelism
+from stbench.experiment.labelling import label_videos
+from stbench.pipeline.model import TrainedMethod
+from stbench.pipeline.model_file import read_model, write_model
+from stbench.pipeline.prediction import Prediction
+from stbench.pipeline.stored_parts import to_json
+from stbench.video.arrays import checked_frames
+from stbench.video.reader import Source
+
+
+@dataclass(frozen=True, repr=False)
+class Model:
+    """A trained method. Its videos are paths, or arrays: grey (t, y, x) or RGB (t, y, x, 3)."""
+
+    trained: TrainedMethod
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.trained.classes
+
+    def __repr__(self) -> str:
+        about = self.trained.trained_on
+        marks = "".join(f" ({mark})" for mark in ("synthetic", "partial") if about[mark])
+        lines = [
+            f"Trained on {about['clips']} clips of {about['dataset']}{marks}, {len(self.classes)} "
+            f"classes, vocabulary size {'+'.join(map(str, about['words']))}.",
+            *about["notes"],
+        ]
+        if about["decoded_in_part"]:
+            lines.append(f"Decoded only in part: {', '.join(about['decoded_in_part'])}")
+        if self.trained.sharpness is None:
+            lines.append(_UNCALIBRATED)
+        return "\n".join(lines)
+
+    def save(self, path: str | Path) -> None:
+        write_model(self.trained, Path(path))
+
+    def each_prediction(
+        self, videos: Iterable[Any], n_jobs: int | None = None, abstain: bool = True
+    ) -> Iterator[Prediction | StbenchError]:
+        """As they come. An unreadable video gives its error, and stops no other."""
+        return label_videos(self.trained, sources_of(videos), Parallelism(n_jobs), abstain)
+
+    def predictions(
+        self, videos: Iterable[Any], n_jobs: int | None = None, abstain: bool = True
+    ) -> list[Prediction]:
+        """Each video's label, score, probabilities and note."""
+        found = []
+        for result in self.each_prediction(videos, n_jobs, abstain):
+            if isinstance(result, StbenchError):
+                raise result
+            found.append(result)
+        return found
+
+    def predict(self, videos: Iterable[Any], **options: Any) -> NDArray[np.object_]:
+        """A label a video. It is None where nothing moves, unless `abstain` is false."""
+        return np.array([own.label for own in self.predictions(videos, **options)], object)
+
+    def predict_proba(self, videos: Iterable[Any], **options: Any) -> NDArray[np.float64]:
+        """(videos, classes), with NaN for a video that gets no label."""
+        if self.trained.sharpness is None:
+            raise StbenchError(_UNCALIBRATED)
+        rows = [own.probabilities for own in self.predictions(videos, **options)]
+        unknown = np.full(len(self.classes), np.nan)
+        return np.reshape([unknown if row is None else row for row in rows], (-1, len(unknown)))
+
+
+_UNCALIBRATED = (
+    "The model has no probabilities. They need a model of format 2, trained on two groups or more "
+    "with the same classes."
+)
+
+
+def sources_of(videos: Iterable[Any]) -> list[Source]:
+    if isinstance(videos, str | os.PathLike) or getattr(videos, "ndim", 0) == 3:
+        raise StbenchError("expected a list of videos; put a single one in brackets")
+    return [Path(v) if isinstance(v, str | os.PathLike) else checked_frames(v) for v in videos]
+
+
+def train(
+    *overrides: str,
+    fold: int | None = None,
+    config_dirs: Sequence[str | Path] = (),
+    **settings: Any,
+) -> Model:
+    """As `stbench train`, with the settings of `stbench.run`."""
+    from stbench.config.building import build_experiment, with_one_size
+    from stbench.config.effects import check_effects
+    from stbench.config.python_parts import setup_of
+    from stbench.experiment.runner import train_method
+
+    check_effects([setup := setup_of(overrides, config_dirs, settings)])
+    experiment = build_experiment(with_one_size(setup).settings)
+    if not settings:
+        to_json(experiment.method)  # refuses now what could not be saved later
+    return Model(train_method(experiment, fold))
+
+
+def load_model(
+    path: str | Path,
+    functions: Iterable[str | Callable[..., Any]] = (),
+    config_dirs: Sequence[str | Path] = (),
+) -> Model:
+    """`functions` has the outside functions and classes that the model may use, or their names."""
+    import_from(config_dirs)
+    return Model(read_model(Path(path), functions))

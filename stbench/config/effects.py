@@ -1,0 +1,57 @@
+"""Refusing settings that would change nothing, yet appear in a result's title."""
+
+from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import replace
+from typing import Any
+
+from omegaconf import OmegaConf
+
+from stbench.config.choices import key_of
+from stbench.config.composing import Setup, leaves
+from stbench.errors import StbenchError
+
+# What the runner reads. The rest counts only where one of these refers to it.
+_READ = """
+    method.channels method.joined guidance classifier dataset protocol density features seed n_jobs
+    cache_dir progress parallel.backend parallel.address vocabulary.blocks report.frames
+""".split()
+# The docs' commands set these for every method, so they pass, and are left out of the title.
+_HARMLESS = ("vocabulary.sizes", "vocabulary.restarts", "vocabulary.sample")
+
+
+def _is_read(key: str) -> bool:
+    return any(f"{key}.".startswith(f"{read}.") for read in _READ)
+
+
+def has_effect(setup: Setup, key: str) -> bool:
+    def read(own: Setup) -> dict[str, Any]:
+        return {name: value for name, value in leaves(own.tree(resolve=True)) if _is_read(name)}
+
+    if _is_read(key):
+        return True
+    changed = replace(setup, config=deepcopy(setup.config))
+    OmegaConf.update(changed.config, key, "changed", force_add=True)
+    before = read(setup)
+    try:
+        return read(changed) != before
+    except StbenchError:  # something refers to what was inside it
+        return True
+
+
+def check_effects(setups: Sequence[Setup], typed: Sequence[str] | None = None) -> None:
+    """In a sweep, it is enough that one job uses a setting."""
+    first = setups[0]
+    words = first.overrides if typed is None else typed
+    for key in dict.fromkeys(key_of(word) for word in words if not word.startswith(("~", "hydra"))):
+        is_choice = any(
+            key.partition("@")[0] in (group, *group.split("@")) for group in first.choices
+        )
+        if is_choice or key in _HARMLESS or any(has_effect(setup, key) for setup in setups):
+            continue
+        if any(word.startswith(("+" + key, "++" + key)) for word in words):
+            raise StbenchError(f"nothing reads the setting {key}.{first.nearest_key(key)}")
+        raise StbenchError(
+            f"{key} would have no effect: with these choices, method={first.choices['method']} "
+            "does not use it. Leave it out; `stbench run --cfg job --resolve` shows what is used"
+        )
