@@ -5,10 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from stbench.encoding.nearest import Centres, Matches, Matrix, Projection, remeasure
+from stbench.encoding.nearest import Centres, Matches, Matrix, Projected, Projection, Tiles
 from stbench.kernels.compiled import kernel
 
 MAX_ITERATIONS = 300
+_REGROUPED = (1, 7)  # the iterations at which vectors are sorted by cluster; later, few change
 
 
 class Clustering(NamedTuple):
@@ -39,37 +40,41 @@ class Lloyd:
         iterations = 0
         while iterations < max_iterations:
             iterations += 1
-            moved = np.zeros(len(start), bool)
+            moved, refilled = np.zeros(len(start), bool), np.empty(0, np.intp)
             _transfer(points.vectors, matches.labels, members, sums, counts, moved)
             if not counts.all():
-                _fill_empty_clusters(matches, counts)
+                refilled = _fill_empty_clusters(matches, counts)
                 _transfer(points.vectors, matches.labels, members, sums, counts, moved)
             chosen = np.flatnonzero(moved & (counts > 0))
             if not len(chosen):
                 break
             means = self._project(sums[chosen, :size] / counts[chosen, None])
-            centres.vectors[chosen], centres.heads[chosen] = means.vectors, means.heads
-            centres.lengths[chosen] = means.lengths
-
-            rows = np.flatnonzero(moved[members])
-            remeasure(points.vectors, rows, centres.vectors, members, matches.distances)
-            # A centre that stood still can only win a vector whose own centre moved away.
-            unsure = moved[members] & (matches.distances >= matches.runner_up)
-            unsure |= len(chosen) == len(start)
-            matches.runner_up[unsure] = np.inf
-            Centres(centres).improve(points, np.flatnonzero(unsure), matches)
-            Centres(centres, chosen).improve(points, np.flatnonzero(~unsure), matches)
+            drifts = _move(centres, chosen, means)
+            if iterations in _REGROUPED:
+                tiles = Tiles(np.argsort(members, kind="stable"), len(start), remember=True)
+            matches.labels[refilled] = -1  # nothing is known of their new surroundings
+            Centres(centres).improve(points, tiles, drifts, matches)
         error = float(matches.distances.sum(dtype=np.float64))
         return Clustering(centres.vectors[:, :size].copy(), matches.labels, error, iterations)
 
 
-def _fill_empty_clusters(matches: Matches, counts: NDArray[np.int64]) -> None:
-    """Give each the vector that is worst served, as scikit-learn does."""
+def _move(centres: Projected, chosen: NDArray[np.intp], means: Projected) -> Matrix:
+    """Put the chosen centres at their means. Gives how far each centre went, rounded up."""
+    steps = means.vectors - centres.vectors[chosen]
+    drifts = np.zeros(len(centres.vectors), np.float32)
+    drifts[chosen] = np.sqrt(np.vecdot(steps, steps)) * 1.0001
+    centres.vectors[chosen], centres.heads[chosen] = means.vectors, means.heads
+    centres.lengths[chosen] = means.lengths
+    return drifts
+
+
+def _fill_empty_clusters(matches: Matches, counts: NDArray[np.int64]) -> NDArray[np.intp]:
+    """Give each the vector that is worst served, as scikit-learn does. Gives their rows."""
     empty = np.flatnonzero(counts == 0)
     farthest = np.argsort(-matches.distances, kind="stable")[: len(empty)]
     farthest = farthest[matches.distances[farthest] > 0]
     matches.labels[farthest] = empty[: len(farthest)]
-    matches.runner_up[farthest] = 0
+    return farthest
 
 
 @kernel

@@ -2,7 +2,8 @@
 
 Each vector gets a short *head*: its leading principal coordinates, and the length of the rest.
 The distance between two heads is never more than that between the vectors, so one small matrix
-product rules out nearly all centres, and only the others are measured in full.
+product rules out nearly all centres, and only the others are measured in full. When the centres
+move a little, as in k-means, most of that product need not be done again: see `Tiles`.
 """
 
 from dataclasses import dataclass
@@ -19,7 +20,12 @@ from stbench.kernels.simd import LANES, aligned_empty
 Matrix = NDArray[np.float32]
 
 _STEP = 4 * LANES  # vectors are padded to a multiple of this
-_PANEL = 64 if LANES == 16 else 16  # 6 x _PANEL sums fill the registers
+_TILE = 2 * LANES  # vectors that are searched together, one a lane
+_AT_ONCE = 6  # centres whose sums for a tile stay in registers
+_BITS = 64  # slacks that are tested at once
+_MOST_SLACKS = 200_000_000
+_SAFE = np.float32(1 - 2e-5)  # makes a measured square a bound
+_LABEL, _BEST, _LENGTH = range(3)  # the rows of a tile's state
 _HEAD = 128  # coordinates at the most
 _HEAD_LENGTH = 32_000  # heads are scaled to this length and rounded to int16
 _ROUNDING = 5e-4  # of squared lengths; bounds are lowered by this much to stay bounds
@@ -82,43 +88,67 @@ class Projection:
 
 
 class Matches:
-    """For each vector: its nearest centre so far, and the squared distance to it."""
+    """For each vector: its nearest centre, or -1 if unknown, and the squared distance to it."""
 
     def __init__(self, count: int) -> None:
         self.labels = np.full(count, -1, np.int32)
         self.distances = np.full(count, np.inf, np.float32)
-        self.runner_up = np.full(count, np.inf, np.float32)  # no other centre is nearer than this
+
+
+class Tiles:
+    """Vectors in groups that are searched together, and what their last search showed.
+
+    A centre's *slack* is how far it must move, at the least, to win any vector of a tile. It is
+    large for most centres if `order` puts like vectors together. Where it is not remembered, it
+    counts as 0.
+    """
+
+    def __init__(self, order: NDArray[np.intp], words: int, *, remember: bool) -> None:
+        self.rows = np.pad(order, (0, -len(order) % _TILE), "edge").reshape(-1, _TILE)
+        remember &= len(self.rows) * words <= _MOST_SLACKS
+        self.slacks = aligned_empty((len(self.rows) if remember else 0, words + -words % _BITS))
+        self.slacks[:] = 0
 
 
 class Centres:
-    """Centres to search: all of `centres`, or those listed in `chosen`."""
+    def __init__(self, centres: Projected) -> None:
+        self._centres = centres
 
-    def __init__(self, centres: Projected, chosen: NDArray[np.intp] | None = None) -> None:
-        self._ids = np.arange(len(centres.vectors)) if chosen is None else chosen
-        self._vectors = centres.vectors
-        spare = -len(self._ids) % _PANEL
-        heads = np.pad(centres.heads[self._ids], ((0, spare), (0, 0)))
-        self._panels = aligned_empty((len(heads) // _PANEL, heads.shape[1], _PANEL))
-        self._panels[:] = heads.reshape(-1, _PANEL, heads.shape[1]).swapaxes(1, 2)
-        lengths = centres.lengths[self._ids]
-        self._terms = aligned_empty((2, len(heads)))  # a bound's constant, and its factor
-        self._terms[0] = np.pad(lengths**2 * (1 - _ROUNDING), (0, spare), constant_values=_FAR)
-        self._terms[1] = np.pad(lengths * (-2 / _HEAD_LENGTH**2), (0, spare))
-
-    def improve(self, points: Projected, rows: NDArray[np.intp], matches: Matches) -> None:
-        """Update the matches of `rows`, wherever one of these centres is nearer."""
+    def improve(self, points: Projected, tiles: Tiles, drifts: Matrix, matches: Matches) -> None:
+        """Bring the matches up to date, after each centre has moved by its drift."""
+        centres, columns = self._centres, tiles.slacks.shape[1]
+        drifts = np.pad(drifts, (0, columns - len(drifts)), constant_values=-np.inf)
         _improve(
             (points.vectors, points.heads, points.lengths),
-            rows,
-            (self._vectors, self._panels, self._terms, self._ids),
-            (matches.labels, matches.distances, matches.runner_up),
-            aligned_empty((6, self._terms.shape[1])),
+            (centres.vectors, centres.heads, centres.lengths),
+            (tiles.rows, tiles.slacks, drifts),
+            (matches.labels, matches.distances),
+            (
+                aligned_empty((points.heads.shape[1] + LANES, _TILE)),
+                aligned_empty((LANES, LANES)),
+                aligned_empty((columns + _AT_ONCE, _TILE)),
+                aligned_empty((3, _TILE)),
+                np.zeros(columns + _AT_ONCE, np.uint32),
+                aligned_empty((columns,)),
+            ),
         )
 
     def nearest(self, points: Projected) -> Matches:
-        matches = Matches(len(points.vectors))
-        self.improve(points, np.arange(len(points.vectors)), matches)
+        count, words = len(points.vectors), len(self._centres.vectors)
+        matches, tiles = Matches(count), Tiles(np.arange(count), words, remember=False)
+        self.improve(points, tiles, np.zeros(words, np.float32), matches)
         return matches
+
+
+@helper
+def _row(matrix: Matrix, row: int) -> Any:
+    return simd.load(matrix, (row, 0), _TILE)
+
+
+@helper
+def _fetch(matrix: NDArray[Any], row: int) -> None:
+    for i in range(0, matrix.shape[1], 64 // matrix.itemsize):
+        simd.prefetch(matrix, (row, i))
 
 
 @helper
@@ -130,86 +160,134 @@ def _distance(vectors: NDArray[Any], row: int, centres: Matrix, centre: int) -> 
     return simd.total(sums)
 
 
-@kernel
-def remeasure(
-    vectors: NDArray[Any], rows: NDArray[np.intp], centres: Matrix, labels: Any, out: Matrix
-) -> None:
-    """The squared distance of each of `rows` to its own centre."""
-    for row in rows:
-        out[row] = _distance(vectors, row, centres, labels[row])
+@helper
+def _use_up(slack: Matrix, drifts: Matrix, growth: float, ids: Any) -> int:
+    """List the centres whose slack has run out, and give their number."""
+    count = 0
+    for at in range(0, len(slack), _BITS):
+        left = simd.load(slack, at, _BITS) - simd.load(drifts, at, _BITS) - growth
+        simd.store(slack, at, left)
+        bits = simd.greater_bits(0, left)
+        while bits:
+            ids[np.uint64(count)] = at + simd.lowest_bit(bits)
+            count, bits = count + 1, bits & (bits - 1)
+    return count
 
 
 @helper
-def _six_bounds(
-    heads: Matrix, lengths: Matrix, rows: Any, panels: Matrix, terms: Matrix, out: Matrix
+def _gather(heads: Matrix, rows: Any, square: Matrix, tile: Matrix) -> None:
+    """The heads of `rows` become the tile's columns."""
+    for first in range(0, _TILE, LANES):
+        for k in range(0, heads.shape[1], LANES):
+            for i in range(LANES):
+                part = simd.load_part(heads, (rows[first + i], k), heads.shape[1] - k)
+                simd.store(square, (i, 0), part)
+            simd.transpose(square, (0, 0), tile, (k, first))
+
+
+@helper
+def _bound(sums: Any, length: float, own: Any, factor: Any) -> Any:
+    rest = simd.fma(simd.from_integers(sums), factor, length * np.float32(1 - _ROUNDING))
+    return simd.fma(rest, length, own)
+
+
+@helper
+def _lower_bounds(
+    tile: Matrix, length: Any, heads: Matrix, lengths: Matrix, ids: Any, count: int, out: Matrix
 ) -> None:
-    """Bounds from six points to all centres, less each point's own square."""
-    last = len(rows) - 1
-    r0, r1, r2 = rows[0], rows[min(1, last)], rows[min(2, last)]
-    r3, r4, r5 = rows[min(3, last)], rows[min(4, last)], rows[min(5, last)]
-    for panel in range(len(panels)):
-        s0 = s1 = s2 = s3 = s4 = s5 = simd.splat(0, _PANEL)
+    """Of the squared distances from a tile's vectors to the first `count` centres in `ids`."""
+    own, factor = length * length * (1 - _ROUNDING), length * (-2 / _HEAD_LENGTH**2)
+    for i in range(0, count, _AT_ONCE):
+        c0, c1, c2, c3, c4, c5 = ids[i], ids[i + 1], ids[i + 2], ids[i + 3], ids[i + 4], ids[i + 5]
+        s0 = s1 = s2 = s3 = s4 = s5 = simd.splat(0, _TILE)
         for k in range(heads.shape[1]):
-            column = simd.load(panels, (panel, k, 0), _PANEL)
-            s0 = simd.add_pair_products(column, heads[r0, k], s0)
-            s1 = simd.add_pair_products(column, heads[r1, k], s1)
-            s2 = simd.add_pair_products(column, heads[r2, k], s2)
-            s3 = simd.add_pair_products(column, heads[r3, k], s3)
-            s4 = simd.add_pair_products(column, heads[r4, k], s4)
-            s5 = simd.add_pair_products(column, heads[r5, k], s5)
-        _store_bounds(s0, lengths[r0], terms, out, (0, panel * _PANEL))
-        _store_bounds(s1, lengths[r1], terms, out, (1, panel * _PANEL))
-        _store_bounds(s2, lengths[r2], terms, out, (2, panel * _PANEL))
-        _store_bounds(s3, lengths[r3], terms, out, (3, panel * _PANEL))
-        _store_bounds(s4, lengths[r4], terms, out, (4, panel * _PANEL))
-        _store_bounds(s5, lengths[r5], terms, out, (5, panel * _PANEL))
+            column = _row(tile, k)
+            s0 = simd.add_pair_products(column, heads[c0, k], s0)
+            s1 = simd.add_pair_products(column, heads[c1, k], s1)
+            s2 = simd.add_pair_products(column, heads[c2, k], s2)
+            s3 = simd.add_pair_products(column, heads[c3, k], s3)
+            s4 = simd.add_pair_products(column, heads[c4, k], s4)
+            s5 = simd.add_pair_products(column, heads[c5, k], s5)
+        simd.store(out, (i, 0), _bound(s0, lengths[c0], own, factor))
+        simd.store(out, (i + 1, 0), _bound(s1, lengths[c1], own, factor))
+        simd.store(out, (i + 2, 0), _bound(s2, lengths[c2], own, factor))
+        simd.store(out, (i + 3, 0), _bound(s3, lengths[c3], own, factor))
+        simd.store(out, (i + 4, 0), _bound(s4, lengths[c4], own, factor))
+        simd.store(out, (i + 5, 0), _bound(s5, lengths[c5], own, factor))
 
 
 @helper
-def _store_bounds(sums: Any, length: float, terms: Matrix, out: Matrix, at: Any) -> None:
-    products = simd.from_integers(sums) * simd.load(terms, (1, at[1]), _PANEL)
-    simd.store(out, at, simd.fma(products, length, simd.load(terms, (0, at[1]), _PANEL)))
+def _most_promising(bounds: Matrix, count: int) -> Any:
+    lowest, labels = simd.splat(_FAR, _TILE), simd.splat(0, _TILE)
+    for centre in range(count):
+        labels = simd.where_greater(lowest, _row(bounds, centre), centre, labels)
+        lowest = simd.minimum(lowest, _row(bounds, centre))
+    return labels
 
 
 @helper
-def _lowest(bounds: Matrix, i: int) -> float:
-    lowest = simd.load(bounds, (i, 0), _PANEL)
-    for at in range(_PANEL, bounds.shape[1], _PANEL):
-        lowest = simd.minimum(lowest, simd.load(bounds, (i, at), _PANEL))
-    return simd.least(lowest)
+def _as_rival(centre: int, bound: Any, labels: Any) -> Any:
+    """The centre's bound, but for the vectors that it has already."""
+    return simd.where_greater(simd.absolute(labels - centre), 0, bound, _FAR)
 
 
 @kernel
-def _improve(points: Any, rows: Any, among: Any, matches: Any, bounds: Any) -> None:
+def _improve(points: Any, among: Any, tiles: Any, matches: Any, room: Any) -> None:
     vectors, heads, lengths = points
-    centres, panels, terms, ids = among
-    labels, distances, runner_up = matches
-    for first in range(0, len(rows), 6):
-        _six_bounds(heads, lengths, rows[first : first + 6], panels, terms, bounds)
-        for i in range(min(6, len(rows) - first)):
-            row = rows[first + i]
-            label, best, second = labels[row], distances[row], runner_up[row]
-            own = lengths[row] * lengths[row] * np.float32(1 - _ROUNDING)
-            if label < 0:  # start from the most promising centre
-                lowest, at = _lowest(bounds, i), 0
-                while simd.least(simd.load(bounds, (i, at), _PANEL)) > lowest:
-                    at += _PANEL
-                at += simd.lowest_bit(
-                    ~simd.greater_bits(simd.load(bounds, (i, at), _PANEL), lowest)
-                )
-                label = ids[at]
-                best = _distance(vectors, row, centres, label)
-            for at in range(0, bounds.shape[1], _PANEL):
-                values = simd.load(bounds, (i, at), _PANEL)
-                bits = simd.greater_bits(best - own, values)
-                while bits:
-                    lane = at + simd.lowest_bit(bits)
-                    bits &= bits - 1
-                    bounds[i, lane], centre = _FAR, ids[lane]
-                    if centre != label:
-                        distance = _distance(vectors, row, centres, centre)
-                        second = min(second, max(distance, best))
-                        if distance < best or (distance == best and centre < label):
-                            label, best = centre, distance
-            labels[row], distances[row] = label, best
-            runner_up[row] = min(second, _lowest(bounds, i) + own)
+    centres, centre_heads, centre_lengths = among
+    order, slacks, drifts = tiles
+    labels, distances = matches
+    tile, square, bounds, state, ids, spare = room
+    for number in range(len(order)):
+        rows, remembers = order[number], number < len(slacks)
+        slack = slacks[number] if remembers else spare
+        if remembers:
+            _fetch(slacks, number + 1)
+        else:
+            for at in range(0, len(spare), _BITS):
+                simd.store(spare, at, simd.splat(0, _BITS))
+
+        growth = -_FAR  # the most that any vector's own centre has receded
+        for lane in range(_TILE):
+            row, later = rows[lane], order[min(number + 1, len(order) - 1), lane]
+            _fetch(heads, later)
+            if labels[later] < 0 or drifts[labels[later]] > 0:
+                _fetch(vectors, later)
+            label, best = labels[row], distances[row]
+            if label < 0:
+                growth = _FAR
+            else:
+                if drifts[label] > 0:
+                    best = _distance(vectors, row, centres, label)
+                growth = max(growth, np.sqrt(best) - np.sqrt(distances[row]))
+            state[_LABEL, lane], state[_BEST, lane] = label, best
+            state[_LENGTH, lane] = lengths[row]
+
+        count = _use_up(slack, drifts, growth, ids)
+        if count:
+            _gather(heads, rows, square, tile)
+        _lower_bounds(tile, _row(state, _LENGTH), centre_heads, centre_lengths, ids, count, bounds)
+        if growth == _FAR:
+            simd.store(state, (_LABEL, 0), _most_promising(bounds, count))
+            for lane in range(_TILE):
+                label = int(state[_LABEL, lane])
+                state[_BEST, lane] = _distance(vectors, rows[lane], centres, label)
+
+        for i in range(count):
+            centre = ids[i]
+            bound = _as_rival(centre, _row(bounds, i), _row(state, _LABEL))
+            bits = simd.greater_bits(_row(state, _BEST), bound)
+            while bits:
+                lane, bits = simd.lowest_bit(bits), bits & (bits - 1)
+                label, best = int(state[_LABEL, lane]), state[_BEST, lane]
+                distance = _distance(vectors, rows[lane], centres, centre)
+                bounds[i, lane] = distance * _SAFE
+                if distance < best or (distance == best and centre < label):
+                    state[_LABEL, lane], state[_BEST, lane], slack[label] = centre, distance, 0
+
+        reach = simd.sqrt(_row(state, _BEST))
+        for i in range(count if remembers else 0):
+            bound = _as_rival(ids[i], simd.maximum(_row(bounds, i), 0), _row(state, _LABEL))
+            slack[ids[i]] = simd.least(simd.maximum(simd.sqrt(bound) - reach, 0))
+        for lane in range(_TILE):
+            labels[rows[lane]], distances[rows[lane]] = state[_LABEL, lane], state[_BEST, lane]

@@ -6,7 +6,9 @@ from scipy.spatial.distance import cdist
 from sklearn import cluster
 
 import stbench
+from stbench.encoding import nearest
 from stbench.encoding.bag_of_words import BagOfWords
+from stbench.encoding.kmeans import Lloyd
 from stbench.errors import StbenchError
 
 
@@ -82,3 +84,15 @@ def test_too_few_vectors_shrink_the_vocabulary_or_are_refused():
     assert BagOfWords((2000,), 1, None, 4).words(2000, 1001) == 250
     with pytest.raises(StbenchError, match="more words than descriptors"):
         BagOfWords((2000,), 1, None, None).words(2000, 1001)
+
+
+@pytest.mark.parametrize("most_slacks", [0, 10**9])
+def test_every_iteration_is_exact_when_clusters_overlap_or_empty(monkeypatch, most_slacks):
+    monkeypatch.setattr(nearest, "_MOST_SLACKS", most_slacks)
+    vectors = np.random.default_rng(0).random((6000, 3), np.float32) ** 3
+    start = np.vstack([vectors[:130], np.full((20, 3), 9)])
+    for iterations in (1, 2, 3, 6, 10, 15, 25, 300):
+        found = Lloyd(vectors).run(start, iterations)
+        distances = cdist(vectors, found.centres)
+        np.testing.assert_allclose(distances[range(6000), found.labels], distances.min(1), 1e-5)
+    assert 25 < found.iterations < 300
