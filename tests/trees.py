@@ -1,6 +1,7 @@
 """Complete datasets of tiny generated clips, with the official archives' names and quirks."""
 
 import subprocess
+import sys
 from itertools import product
 from shutil import which
 
@@ -64,6 +65,22 @@ def cut_short(path, share=0.6):
     path.write_bytes(data[: int(len(data) * share)])
 
 
+def touch(root, names):
+    """Empty files, for tests that only list clips."""
+    for name in names:
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).touch()
+    return root
+
+
+def with_little_room(size, code):
+    """The last line of the error when Python runs `code` and no file may grow past `size` bytes."""
+    pytest.importorskip("resource")
+    limit = f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({size}, {size}))"
+    words = [sys.executable, "-B", "-c", f"{limit}\n{code}"]
+    return subprocess.run(words, capture_output=True, text=True).stderr.strip().split("\n")[-1]
+
+
 def kth(root):
     """One video was never released, one is damaged, and five have three sequences."""
     lines = ["", "A header", "Training:   person11, 12, 13", "Test:       person22, 02 ", ""]
@@ -83,7 +100,7 @@ def kth(root):
         lines += [f"{name}\t\tframes\t{', '.join(ranges)} "] + [""] * (n % 24 == 23)
     damaged = root / "boxing/person01_boxing_d4_uncomp.avi"
     data = damaged.read_bytes()
-    damaged.write_bytes(data[: data.rindex(b"00dc", 0, data.rindex(b"idx1"))])
+    damaged.write_bytes(data[: data.rindex(b"idx1")].rsplit(b"00dc", 3)[0])
     (root / "00sequences.txt").write_bytes("\r\n".join(lines).encode())
     return root
 

@@ -10,7 +10,7 @@ from stbench.core.text import decimal
 _NAMES = {
     "path": """path filepath videopath clippath mediafilepath file filename videofile videofilename
         mediafile mediafilename video videoname clip clipname recording movie youtubeid videoid
-        clipid sequence""",
+        clipid sequence name""",
     "label": """label clas classname labelname behaviour behavior action activity gesture actionname
         actionclas activityclas actionlabel category event annotation classid labelid actionid
         activityclassid target""",
@@ -25,7 +25,7 @@ _NAMES = {
     "time": "time",
     "status": "statu behaviortype behaviourtype",
     "observation": "observationid",
-    "total": "totallength",
+    "total": "totallength totalduration",
 }
 ROLES = ("path", "label", "group", "split", "fold", "start", "end")
 _TIMED = ("start", "end", "duration")

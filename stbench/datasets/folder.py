@@ -90,8 +90,6 @@ def _from_class_folders(root: Path) -> tuple[list[tuple[Row, Path]], list[str]]:
         unused += others if paths else [place]
     if not located:
         raise StbenchError(f"{root} has no clips in class folders; {advice}")
-    if len(sides := {row.side for row, _ in located}) == 1 and sides != {None}:
-        located = [(replace(row, side=None), path) for row, path in located]
     left_out = some([path.relative_to(root).as_posix() for path in unused])
     return located, [f"Not taken as clips of any class: {left_out}."] if unused else []
 

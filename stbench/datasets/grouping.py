@@ -34,6 +34,10 @@ class Grouping:
 
     def __call__(self, dataset: Dataset, rows: Sequence[Row], where: object) -> Dataset:
         """The dataset, whose clips are `rows`, with its groups, folds and protocol."""
+        if rows[0].side and len({row.side for row in rows}) == 1:
+            note = f"Every clip is in {rows[0].side}, so the split was not used."
+            dataset = replace(dataset, notes=(*dataset.notes, note))
+            rows = [replace(row, side=None) for row in rows]
         groups, noun, notes = self._groups(rows, dataset.clips)
         clips = tuple(replace(c, group=g) for c, g in zip(dataset.clips, groups, strict=True))
         if rows[0].side or rows[0].fold:

@@ -148,8 +148,14 @@ class _Sheet:
         }
         statuses = {cell.upper() for cell in self._cells(self._places.get("status", -1))}
         self._is_paired = "time" in self._places and "START" in statuses
-        is_boris = self._is_paired or "observation" in self._places
-        if is_boris and "group" in self._places and "group" not in named:
+        self._has_one_clock = "observation" in self._places or (
+            self._is_paired and "total" in self._places
+        )
+        if (
+            (self._is_paired or self._has_one_clock)
+            and "group" in self._places
+            and "group" not in named
+        ):
             self._keep_subjects_that_own_their_videos()
         self._ends = ("time", "time") if self._is_paired else self._find_ends()
         times = (cell for role in self._ends or () for cell in self._cells(self._places[role]))
@@ -202,9 +208,8 @@ class _Sheet:
             line = f"{self._where} {number}"
             values = self._values(line, cells)
             if self._is_paired:
-                event = tuple(
-                    values.get(role, "") for role in ("observation", "label", "subject", "group")
-                )
+                clock = "observation" if self._has_one_clock else "path"
+                event = tuple(values.get(role, "") for role in (clock, "label", "subject", "group"))
                 status = values["status"].upper()
                 if (status == "START" and event in begun) or (
                     status == "STOP" and event not in begun
@@ -287,7 +292,7 @@ class _Sheet:
             fold,
             span,
         )
-        if "observation" in values or self._is_paired:
+        if self._has_one_clock:
             total = values.get("total", "").replace(",", ".")
             length = float(total) if re.fullmatch(r"[\d.]+", total) else 0
             row = replace(row, observation=(values.get("observation", ""), length))

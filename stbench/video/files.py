@@ -5,6 +5,7 @@ from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import lru_cache
 from itertools import islice
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -76,7 +77,8 @@ def _index(path: Path, _version: tuple[int, int]) -> NDArray[np.float64] | None:
             return None
         if container.format.name == "avi":  # its frames are stamped a few packets late
             return times - times[0]
-        return None if _breaks(container) and (gaps > _BREAK).any() else np.sort(times)
+        has_slips = (gaps > _BREAK).any() or len(np.unique(times)) < len(times)
+        return None if _breaks(container) and has_slips else np.sort(times)
 
 
 @lru_cache(maxsize=4)
@@ -174,6 +176,8 @@ class VideoFile(Reader):
             number, before, was_damaged = -1, -1 / self.rate, self.damaged
             if start:
                 container.seek(int((origin + start) / unit), stream=stream)
+                if container.format.name == "mpeg":  # its first stamps go to the wrong frames
+                    list(islice(filter(attrgetter("pos"), _packets(container, stream)), 3))
             for data in self._decoded(container, stream):
                 stamp = _stamp(container, data)
                 if number < 0 and start:  # what precedes a key frame is incomplete, not damaged

@@ -15,6 +15,9 @@ from stbench.core.footage import as_bytes
 from stbench.errors import StbenchError
 from stbench.video.reader import Frame, Image, Reader, eight_bits, white_level
 
+_AT_OWN_DEPTH = cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH
+_BITS_A_SAMPLE = 258  # a TIFF tag
+
 # Damage is reported once, in our own words.
 if "OPENCV_LOG_LEVEL" not in os.environ:
     cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
@@ -63,7 +66,7 @@ class FrameFolder(_Pictures):
     def _picture(self, number: int) -> NDArray[Any] | None:
         try:
             content = np.fromfile(self._files[number], np.uint8)
-            return cv2.imdecode(content, cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
+            return cv2.imdecode(content, _AT_OWN_DEPTH)
         except (OSError, cv2.error):
             return None
 
@@ -76,7 +79,8 @@ class TiffStack(_Pictures):
             self._file = cast(Any, Pillow.open(path, formats=["TIFF"]))
             count = self._file.n_frames
         except Exception as error:  # damaged bytes fail in a dozen ways inside Pillow
-            raise StbenchError(f"cannot read {path}: it is damaged or not a TIFF file") from error
+            cause = "it is damaged, or not a TIFF file of 8, 16 or 32 bits"
+            raise StbenchError(f"cannot read {path}: {cause}") from error
         super().__init__(path, count)
 
     def _picture(self, number: int) -> NDArray[Any] | None:
@@ -84,8 +88,11 @@ class TiffStack(_Pictures):
             self._file.seek(number)
             if self._file.mode.startswith(("I", "F")):
                 return np.nan_to_num(self._file)
+            if self._file.tag_v2.get(_BITS_A_SAMPLE, ())[:1] == (16,):  # Pillow would keep only 8
+                content = np.memmap(self._file.filename, np.uint8, "r")
+                return cv2.imdecodemulti(content, _AT_OWN_DEPTH, range=(number, number + 1))[1][0]
             return cv2.cvtColor(np.asarray(self._file.convert("RGB")), cv2.COLOR_RGB2BGR)
-        except (OSError, ValueError, EOFError):
+        except (OSError, ValueError, EOFError, IndexError, cv2.error):
             return None
 
 

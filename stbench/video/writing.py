@@ -29,12 +29,13 @@ def write_video(path: str | Path, frames: Iterable[NDArray[np.uint8]], fps: floa
         try:
             with av.open(ffmpeg_name(draft), "w") as container:
                 stream: Any = container.add_stream(codec, Fraction(fps).limit_denominator(1001))
+                coder = stream.codec_context
                 if codec == "ffv1":
-                    stream.height, stream.width = height, width
-                    stream.pix_fmt = "gray" if first.ndim == 2 else "bgr0"
+                    coder.height, coder.width = height, width
+                    coder.pix_fmt = "gray" if first.ndim == 2 else "bgr0"
                 else:  # as every player takes it
-                    stream.height, stream.width = height + height % 2, width + width % 2
-                    stream.pix_fmt, stream.options = "yuv420p", {"crf": "18", "preset": "veryfast"}
+                    coder.height, coder.width = height + height % 2, width + width % 2
+                    coder.pix_fmt, coder.options = "yuv420p", {"crf": "18", "preset": "veryfast"}
                 for frame in chain([first], frames):
                     container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, given)))
                 container.mux(stream.encode(None))

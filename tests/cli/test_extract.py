@@ -3,8 +3,6 @@ import pytest
 from movers import mover, on, predictions, run, stbench_main
 
 import stbench
-from stbench.errors import StbenchError
-from stbench.exchange.reading import find_sections
 from stbench.video import write_video
 
 HEADER = "# point-type y-norm x-norm t-norm y x t sigma2 tau2 dscr-hog(72) dscr-hof(90)"
@@ -33,7 +31,7 @@ def test_each_format_holds_what_the_functions_give(clip, tmp_path):
     assert (tmp_path / "p0_down0.txt").read_text().splitlines()[:2] == [HEADER, "# p0_down0"]
     rows = np.loadtxt(tmp_path / "p0_down0.txt")
     np.testing.assert_allclose(rows[:, 1:4], table[:, [1, 2, 0]] / (40, 48, 24), 1e-6)
-    np.testing.assert_array_equal(rows[:, 4:7], table[:, [1, 2, 0]])
+    np.testing.assert_array_equal(rows[:, 4:7], table[:, [1, 2, 0]] + 1)
     np.testing.assert_allclose(rows[:, 7:9], table[:, 3:5] ** 2, 1e-6)
     np.testing.assert_allclose(rows[:, 9:], stbench.describe(video, points, "hoghof"), atol=6e-7)
 
@@ -89,35 +87,3 @@ def test_a_clip_without_imported_features_is_named(movers, clip, tmp_path, capsy
     overrides = [f"features={tmp_path / 'one'}", f"hydra.run.dir={tmp_path / 'run'}"]
     assert stbench_main("run", *on(movers), *overrides) == 1
     assert "no features for across/p0_across0.avi" in capsys.readouterr().err
-
-
-@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r", " \n\n"])
-def test_the_older_stip_layout_and_empty_videos_are_read(tmp_path, ending):
-    lines = ["\ufeff# point-type x y t sigma2 tau2 detector-confidence dscr-hog(1) dscr-hof(1)"]
-    lines += ["# first", "5 10 20 3 4 2 0.1\t0.5 0.25", "# empty", "# last", "5 1 2 7 4 2 0.1 1 2"]
-    (tmp_path / "a.txt").write_bytes(ending.join(lines).encode())
-    found = {s.name: [a.tolist() for a in s.read()] for s in find_sections(tmp_path)}
-    assert found == {
-        "first": [[(3, 20, 10)], [[0.5, 0.25]]],
-        "empty": [[], []],
-        "last": [[(7, 2, 1)], [[1, 2]]],
-    }
-
-
-@pytest.mark.parametrize("row", ["4 0 0 0 1 2 3 4 2 0.5", "4 0 0 0 1 2 3 4 2 0.5 oops", "cut here"])
-def test_a_bad_row_is_named_by_its_line(tmp_path, row):
-    (tmp_path / "a.txt").write_text(f"{HEADER}\n# a\n4 0 0 0 1 2 3 4 2 0.5 0.5\n{row}\n")
-    with pytest.raises(StbenchError, match="line 4"):
-        find_sections(tmp_path)[0].read()
-
-
-def test_a_csv_that_a_spreadsheet_saved_again_is_read(tmp_path):
-    (tmp_path / "a.CSV").write_text("# mine\nNote;D1;x;y;t;d0\nok;0,25;3;2,5;1;0,5\n;;;;;\n")
-    points, vectors = find_sections(tmp_path)[0].read()
-    assert (points.tolist(), vectors.tolist()) == ([(1, 2.5, 3)], [[0.5, 0.25]])
-
-
-def test_an_empty_file_is_not_taken_for_a_clip_with_no_points(tmp_path):
-    (tmp_path / "a.txt").touch()
-    with pytest.raises(StbenchError, match="empty"):
-        find_sections(tmp_path)

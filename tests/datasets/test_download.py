@@ -1,15 +1,19 @@
 import io
 import shutil
+import ssl
+import subprocess
 import tarfile
 import zipfile
+from contextlib import contextmanager
 from functools import partial
-from http.server import HTTPServer, SimpleHTTPRequestHandler
+from http.server import BaseHTTPRequestHandler, HTTPServer, SimpleHTTPRequestHandler
 from threading import Thread
 
 import pytest
 import trees
 
 from stbench.datasets.download import download
+from stbench.datasets.fetching import fetch
 from stbench.datasets.hollywood import hollywood
 from stbench.datasets.kth import kth
 from stbench.datasets.weizmann import weizmann
@@ -17,15 +21,28 @@ from stbench.errors import StbenchError
 from stbench.video.listing import contents
 
 
-@pytest.fixture
-def mirror(tmp_path, monkeypatch):
-    """The address at which `tmp_path / "site"` is served on loopback."""
+@pytest.fixture(autouse=True)
+def no_proxy(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path / "site")
+
+
+@contextmanager
+def serving(handler, tls=None):
+    """The address of a server on loopback."""
     with HTTPServer(("127.0.0.1", 0), handler) as server:
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
         Thread(target=server.serve_forever, args=(0.01,)).start()
-        yield f"http://127.0.0.1:{server.server_port}/"
-        server.shutdown()
+        try:
+            yield f"http{'s' * bool(tls)}://127.0.0.1:{server.server_port}/"
+        finally:
+            server.shutdown()
+
+
+@pytest.fixture
+def mirror(tmp_path):
+    with serving(partial(SimpleHTTPRequestHandler, directory=tmp_path / "site")) as address:
+        yield address
 
 
 def publish(tree, site):
@@ -35,7 +52,13 @@ def publish(tree, site):
         shutil.copy(file, site)
 
 
-def test_kth_arrives_with_its_index(tmp_path, mirror):
+def test_kth_arrives_at_the_first_try_after_a_mirror_that_gave_web_pages(tmp_path, mirror):
+    (tmp_path / "site").mkdir()
+    for name in ("00sequences.txt", *(f"{action}.zip" for action in trees.KTH_ACTIONS)):
+        (tmp_path / "site" / name).write_text("<!doctype html><p>Please sign in")
+    with pytest.raises(StbenchError, match="web page"):
+        download("kth", tmp_path / "kth", mirror)
+    assert not [p for p in tmp_path.glob("kth/**/*") if p.is_file() and b"sign" in p.read_bytes()]
     publish(trees.kth(tmp_path / "tree"), tmp_path / "site")
     assert download("kth", tmp_path / "kth", mirror)
     assert len(kth(tmp_path / "kth", "sequence", False).clips) == 2391
@@ -53,7 +76,7 @@ def test_ucf_sports_arrives(tmp_path, mirror):
     ("spoil", "message"),
     [
         (lambda path: path.unlink(), "cannot download .*walk.zip"),
-        (trees.cut_short, "walk.zip is damaged"),
+        (trees.cut_short, "walk.zip gave is damaged"),
         (lambda path: zipfile.ZipFile(path, "w").close(), "lack daria_walk.avi"),
     ],
 )
@@ -67,6 +90,35 @@ def test_a_failure_installs_nothing_and_a_second_try_works(tmp_path, mirror, spo
     publish(tree, site)
     download("weizmann", root, mirror)
     assert len(weizmann(root, False).clips) == 93
+
+
+@pytest.mark.parametrize("resumes", [True, False])
+def test_a_dropped_download_goes_on(tmp_path, resumes):
+    content, asked = b"".join(b"%d\n" % n for n in range(20_000)), []
+
+    class Dropping(BaseHTTPRequestHandler):
+        def do_GET(self):
+            asked.append(int(self.headers.get("Range", "bytes=0-")[6:-1]))
+            rest = content[asked[-1] :] if resumes else content
+            self.send_response(206 if resumes and asked[-1] else 200)
+            self.send_header("Content-Length", str(len(rest)))
+            self.end_headers()
+            self.wfile.write(rest[:40_000] if resumes or len(asked) == 1 else rest)
+
+    with serving(Dropping) as address:
+        assert fetch(f"{address}a.txt", tmp_path / "a.txt").read_bytes() == content
+    assert asked == sorted(set(asked)) and len(asked) > 1
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl")
+def test_a_certificate_that_cannot_be_verified_points_to_the_browser(tmp_path):
+    words = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=127.0.0.1 -keyout key -out cert"
+    subprocess.run(words.split(), cwd=tmp_path, check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(tmp_path / "cert", tmp_path / "key")
+    refused = pytest.raises(StbenchError, match=r"certificate.*browser.*--archive")
+    with serving(BaseHTTPRequestHandler, tls) as address, refused:
+        download("ucf_sports", tmp_path / "root", address)
 
 
 def test_hollywood_comes_from_an_archive_on_disk(tmp_path):

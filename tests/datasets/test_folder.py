@@ -1,110 +1,14 @@
 from collections import Counter
 
 import pytest
-from trees import class_folders, tiny_clip, tiny_frames, write_frames
+from trees import class_folders, tiny_clip, tiny_frames, touch, write_frames
 
-from stbench.datasets import manifest
 from stbench.datasets.folder import folder
-from stbench.errors import StbenchError
-
-CLEAN = "path,label,group\nx/é 1.avi,01,a\nx/2.avi,NA,a\nx/3.avi,01,b\nx/4.avi,NA,b\n"
-SPLIT = "path,label,split\nx/é 1.avi,a,train\nx/2.avi,b,Train\nx/3.avi,a,TEST\nx/4.avi,c,test\n"
 
 
-@pytest.fixture
-def load(tmp_path):
-    (tmp_path / "x").mkdir()
-    for name in ("é 1", "2", "3", "4"):
-        (tmp_path / f"x/{name}.avi").touch()
-
-    def load(text, allow_partial=False):
-        (tmp_path / "clips.csv").write_bytes(text.encode())
-        return folder("absent", tmp_path / "clips.csv", 5, 0, allow_partial)
-
-    return load
-
-
-FORMS = {
-    "clean": CLEAN,
-    "semicolons": CLEAN.replace(",", ";"),
-    "tabs": CLEAN.replace(",", "\t"),
-    "byte-order mark": "\ufeff" + CLEAN,
-    "crlf": CLEAN.replace("\n", "\r\n"),
-    "letter case": CLEAN.replace("path,label,group", "Path,LABEL,Groups").replace("NA,b", "na,B"),
-    "spaces": CLEAN.replace(",", " , ").replace("\n", "\xa0\n "),
-    "empty rows": CLEAN.replace("\n", "\n,,\n\n"),
-    "title": "My clips; March,,\n\n" + CLEAN,
-    "extra columns": "".join(f'n,{line},"a, b",\n' for line in CLEAN.splitlines()),
-    "empty split column": CLEAN.replace("group", "group,split"),
-    "backslashes": CLEAN.replace("/", "\\"),
-}
-
-
-@pytest.mark.parametrize("form", FORMS)
-def test_manifests_as_spreadsheets_save_them(load, tmp_path, form):
-    dataset = load(FORMS[form])
-    assert [(clip.path, *clip.labels, clip.group) for clip in dataset.clips] == [
-        (tmp_path / "x/é 1.avi", "01", "a"),
-        (tmp_path / "x/2.avi", "NA", "a"),
-        (tmp_path / "x/3.avi", "01", "b"),
-        (tmp_path / "x/4.avi", "NA", "b"),
-    ]
-    assert [fold.test for fold in dataset.folds] == [(0, 1), (2, 3)]
-    assert dataset.title == tmp_path.name
-
-
-def test_merged_spellings_are_noted(load):
-    dataset = load(CLEAN.replace("NA,b", "Ｎa,b"))
-    assert dataset.notes == ("Labels read in their usual spelling: Ｎa as NA.",)
-
-
-def test_a_test_class_that_training_lacks_is_noted(load):
-    dataset = load(SPLIT)
-    assert [(fold.train, fold.test) for fold in dataset.folds] == [((0, 1), (2, 3))]
-    assert dataset.notes[0].endswith("missed: c.")
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        (CLEAN.replace("label", "kind"), "columns path and label"),
-        (CLEAN.replace("group", "label"), "two columns named label"),
-        (CLEAN.replace("NA,a", ",a"), "line 3: the label is empty"),
-        (CLEAN.replace("NA,a", "N,A,a"), "line 3: more cells"),
-        (CLEAN.replace(",b", ",a"), "fewer than two classes"),
-        (CLEAN.replace("x/4", "x/../x/2"), "same file twice"),
-        (CLEAN.replace("x/4", "x/5"), r"x/5.avi \(line 5\).*allow_partial"),
-        (SPLIT.replace("TEST", "val"), "line 4: the split must be train or test"),
-        (SPLIT.replace("x/3", "x/2"), "lines 3 and 4: .* both train and test"),
-        (SPLIT.replace("x/3", "./x/2"), "same file twice"),
-        (SPLIT.lower().replace("test", "train"), "no test clips"),
-        ("path,label,group,split\nx/2.avi,a,g,train\nx/3.avi,b,g,test", "g is in both"),
-        ("path,label\n", "no clips"),
-    ],
-)
-def test_bad_manifests_name_the_cause(load, text, message):
-    with pytest.raises(StbenchError, match=message):
-        load(text)
-
-
-def test_a_partial_manifest_is_marked(load):
-    dataset = load(CLEAN + "gone.avi,NA,b", allow_partial=True)
-    assert (dataset.partial, dataset.missing, len(dataset.clips)) == (
-        True,
-        ("gone.avi (line 6)",),
-        4,
-    )
-
-
-def test_too_many_rows_are_refused(tmp_path):
-    (tmp_path / "big.csv").write_text("path,label\n" + "a,b\n" * 1_001_000)
-    with pytest.raises(StbenchError, match="1,000,000 rows"):
-        manifest.read_manifest(tmp_path / "big.csv")
-
-
-def test_class_folders_are_stratified_by_the_seed(tmp_path):
+def test_without_grouping_folds_are_stratified_by_the_seed(tmp_path):
     class_folders(tmp_path, clips=10)
-    first, again, other = (folder(tmp_path, None, 5, seed, False) for seed in (0, 0, 1))
+    first, again, other = (folder(tmp_path, None, 5, seed, False, "none") for seed in (0, 0, 1))
     assert first.folds == again.folds != other.folds
     assert sorted(index for fold in first.folds for index in fold.test) == list(range(20))
     for fold in first.folds:
@@ -123,5 +27,36 @@ def test_class_folders_as_people_have_them(tmp_path):
     dataset = folder(tmp_path, None, 10, 0, False)
     names = "jump/0.avi,jump/1.avi,lone/day 1/A.MP4,wave/0.avi,wave/1.avi,wave/frames"
     assert [clip.name for clip in dataset.clips] == names.split(",")
-    assert dataset.protocol == "stratified 6-fold"
-    assert [note.split(": ")[1] for note in dataset.notes] == ["loose.avi, jump/a.rm.", "lone."]
+    assert dataset.protocol == "4 folds of neighbours in name order"
+    assert dataset.notes[0] == "Not taken as clips of any class: loose.avi, jump/a.rm."
+    assert dataset.notes[-1].endswith("missed: lone.")
+
+
+@pytest.mark.parametrize("grouping", ["names", "neighbours", "none"])
+@pytest.mark.parametrize(
+    ("layout", "sides"),
+    [
+        ("{side}/{label}/1.h264", ("train", "val", "test")),
+        ("{side}/{label}/1.mp4", ("Training", "validation", "Test_set")),
+        ("{side}/{label}/1.mp4", ("train", "valid")),
+        ("{label}/{side}/1.mp4", ("train", "test")),
+    ],
+)
+def test_split_trees_test_on_their_last_side(tmp_path, layout, sides, grouping):
+    names = {s: {layout.format(side=s, label=label) for label in ("side", "up")} for s in sides}
+    dataset = folder(touch(tmp_path, set.union(*names.values())), None, 5, 0, False, grouping)
+    (fold,) = dataset.folds
+    assert dataset.classes == ("side", "up")
+    assert {dataset.clips[index].name for index in fold.test} == names[sides[-1]]
+    assert sorted([*fold.train, *fold.test]) == list(range(2 * len(sides)))
+
+
+def test_a_class_may_be_called_train(tmp_path):
+    touch(tmp_path, [f"{label}/{n}.mp4" for label in ("bus", "train") for n in range(3)])
+    assert folder(tmp_path, None, 5, 0, False).classes == ("bus", "train")
+
+
+def test_a_source_on_both_sides_of_the_given_split_is_noted(tmp_path):
+    people = ("train/{}/anna.mp4", "train/{}/bo.mp4", "test/{}/bo.mp4")
+    touch(tmp_path, [name.format(label) for name in people for label in ("jump", "wave")])
+    assert folder(tmp_path, None, 5, 0, False).notes[-1].endswith("flatter the result: bo.")

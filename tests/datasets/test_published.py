@@ -6,6 +6,7 @@ import pytest
 import trees
 from hypothesis import given
 from hypothesis import strategies as st
+from trees import touch
 
 from stbench.datasets import hmdb51, hollywood, kth, ucf101
 from stbench.datasets.manifest import read_manifest
@@ -22,12 +23,6 @@ def sides(dataset):
 
 def groups(clips):
     return {clip.group for clip in clips}
-
-
-def touch(root, names):
-    for name in names:
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).touch()
 
 
 @pytest.fixture(scope="module")
@@ -51,8 +46,8 @@ def test_kth_videos(kth_root):
 def test_kth_sequences(kth_root):
     clips = kth.kth(kth_root, "sequence", False).clips
     assert len({clip.name for clip in clips}) == len(clips) == 2391
-    assert [clip.frames for clip in clips[:4]] == [(0, 6), (6, 12), (12, 18), (18, 24)]
-    cut = [c.name for c in clips[:24] if open_video(c.path, frames=c.frames).decoded_in_part]
+    assert [clip.span for clip in clips[:4]] == [(0, 6), (6, 12), (12, 18), (18, 24)]
+    cut = [c.name for c in clips[:24] if open_video(c.path, span=c.span).decoded_in_part]
     assert cut == ["person01_boxing_d4:19-24"]
 
 
@@ -104,7 +99,7 @@ def test_hollywood(tmp_path):
     dataset = hollywood.hollywood(trees.hollywood(tmp_path), False)
     counts = [(len(s), sum(len(c.labels) for c in s), len(groups(s))) for s in sides(dataset)]
     assert counts == [(219, 231, 12), (211, 217, 20)]
-    assert (dataset.multilabel, len(dataset.classes), dataset.clips[9].frames) == (True, 8, (8, 20))
+    assert (dataset.multilabel, len(dataset.classes), dataset.clips[9].span) == (True, 8, (8, 20))
 
 
 def test_weizmann_is_whole_with_93_or_90_clips_but_not_89(tmp_path):
@@ -152,15 +147,20 @@ def test_hmdb51(real_data, tmp_path, split):
 
 PIECES = [
     *("person01_boxing_d1 frames ", "*missing*", '"a b.avi"', "(1-9)", "<Kiss>", "1-5", "9" * 5000),
+    *("path,label,start,end\n", "file,behavior,time,status\n", "START", "STOP", "1:05", "1e99"),
     *("A/v_A_g01_c01.avi", "path,label\n", "path;label;group;split\n", "train", "a.avi 1"),
     *',;\t\r\n\0"-()<> 0²',
 ]
 
 
+def manifest_rows(path):
+    return read_manifest(path, {}).rows
+
+
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=4)).map("".join).map(str.encode))
 @pytest.mark.parametrize(
     "read",
-    [kth.read_index, hollywood.read_annotations, ucf101.read_list, hmdb51.read_list, read_manifest],
+    [kth.read_index, hollywood.read_annotations, ucf101.read_list, hmdb51.read_list, manifest_rows],
 )
 def test_any_text_gives_a_result_or_our_error(tmp_path_factory, read, data):
     path = tmp_path_factory.getbasetemp() / "any.txt"

@@ -1,7 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from trees import cut_short
+from trees import cut_short, with_little_room
 
 from stbench.datasets.synthetic import synthetic
 from stbench.errors import StbenchError
@@ -34,6 +34,13 @@ def test_runs_at_once_agree_and_only_damaged_clips_are_made_again(tmp_path):
     untouched = clips[2].path.stat().st_mtime_ns
     assert pixels(small(tmp_path)) == first == second
     assert clips[2].path.stat().st_mtime_ns == untouched
+
+
+def test_a_full_disk_leaves_no_cut_clip_for_later_runs(tmp_path):
+    code = "from stbench.datasets.synthetic import synthetic as s; s({!r}, 0, 3, 1, 6, (24, 32))"
+    assert "StbenchError: cannot write" in with_little_room(6000, code.format(str(tmp_path / "a")))
+    assert not list(tmp_path.rglob("*.avi"))
+    assert pixels(small(tmp_path / "a")) == pixels(small(tmp_path / "b"))
 
 
 @pytest.mark.parametrize("size", [64, "ab", [64], [64, 2], [64, [64]]])

@@ -17,13 +17,13 @@ from stbench.errors import StbenchError
 from stbench.video import (
     Resampling,
     check_readable,
+    files,
     open_video,
     read_video,
     reading,
-    source_files,
-    sources,
     write_video,
 )
+from stbench.video.listing import source_files
 
 NOISE = np.random.default_rng(0).integers(0, 256, (50, 24, 32), np.uint8)
 
@@ -72,7 +72,8 @@ def test_a_long_clip_takes_two_passes_and_bounded_memory(tmp_path, monkeypatch):
     write_video(path := tmp_path / "long.avi", np.zeros((1000, 64, 64), np.uint8))
     opened = []
     monkeypatch.setattr(reading, "HELD_BYTES", 100_000)
-    monkeypatch.setattr(reading, "open_source", lambda p: opened.append(p) or sources.VideoFile(p))
+    frames = files.VideoFile.frames
+    monkeypatch.setattr(files.VideoFile, "frames", lambda *a: opened.append(1) or frames(*a))
     tracemalloc.start()
     video = open_video(path)
     assert sum(len(video[t : t + 40]) for t in range(0, 960, 30)) == 32 * 40
@@ -83,10 +84,10 @@ def test_a_long_clip_takes_two_passes_and_bounded_memory(tmp_path, monkeypatch):
 
 
 def test_ranges_past_the_end(clip):
-    video = open_video(clip, frames=(40, 60))
+    video = open_video(clip, span=(40, 60))
     assert_array_equal(video[:], NOISE[40:])
     assert video.decoded_in_part
-    assert not open_video(clip, frames=(40, 50)).decoded_in_part
+    assert not open_video(clip, span=(40, 50)).decoded_in_part
     with pytest.raises(StbenchError, match="only 50 frames decode"):
         check_readable(clip, (50, 60))
 
@@ -167,7 +168,7 @@ def test_odd_sizes(tmp_path):
     path = ffmpeg("-i", frames / "%d.png", "-c:v", "ffv1", tmp_path / "a.mkv")
     assert_array_equal(read_video(path), odd)
     write_video(tmp_path / "b.avi", odd)
-    assert_array_equal(read_video(tmp_path / "b.avi")[:, :23, :31], odd)
+    assert_array_equal(read_video(tmp_path / "b.avi"), odd)
 
 
 @pytest.mark.parametrize("name", ["é 動画 (1), b.AVI", "100%d.avi", "take:1.avi"])
@@ -187,7 +188,8 @@ def test_frame_folders(tmp_path):
     assert_array_equal(read_video(folder), NOISE[:13])
     (folder / "f6.PNG").write_bytes(b"")
     video = open_video(folder)
-    assert (len(video), video.decoded_in_part) == (5, True)
+    assert_array_equal(video[:], np.delete(NOISE[:13], 5, 0))
+    assert video.decoded_in_part
 
 
 def test_mixed_sizes_and_rates_become_common(tmp_path):
