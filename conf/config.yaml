@@ -11,8 +11,8 @@ defaults:
   - protocol: own
   - parallel: local
   # These come last because they may choose from the groups above.
-  - dataset: synthetic
   - method: bow
+  - dataset: synthetic
   - experiment: null
   - override hydra/job_logging: none
 
@@ -20,8 +20,13 @@ seed: 0
 density: null  # points a frame for whichever detector is chosen, whatever its threshold
 n_jobs: null  # all cores, as far as the memory allows
 cache_dir: ${stbench.cache_dir:}  # $STBENCH_CACHE, else the user's cache folder
+cache_limit: ${stbench.cache_limit:}  # in gigabytes: $STBENCH_CACHE_LIMIT, else 20
 features: null  # a file or folder of another program's features, in place of detector and descriptor
 progress: true  # show bars
+timeline:
+  step: null  # seconds; null takes it from the lengths of the training bouts or clips
+  window: null  # the same
+  context: true  # on recordings, join each window with those before and after it
 report:
   frames: true  # the run's page shows frames of misclassified clips; false for private footage
 

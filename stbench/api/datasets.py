@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from stbench.config.building import build_experiment
 from stbench.config.effects import check_effects
 from stbench.config.python_parts import setup_of
+from stbench.core.bouts import Event
 from stbench.experiment.stages import with_stages
 from stbench.video import Resampling, open_video
 from stbench.video.reader import Span
@@ -24,6 +25,7 @@ class Sample:
     group: str
     span: Span | None
     flipped: bool
+    events: tuple[Event, ...]
     resampling: Resampling = field(repr=False)
 
     @property

@@ -1,24 +1,33 @@
 """Training, saving and using models."""
 
 import os
+import re
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from stbench.core.bouts import UNKNOWN
+from stbench.core.checks import check_number
 from stbench.core.files import import_from
 from stbench.errors import StbenchError
+from stbench.execution.cache import Cache, default_cache_dir, default_cache_limit
 from stbench.execution.workers import Parallelism
 from stbench.experiment.labelling import label_videos
+from stbench.experiment.watching import Bout, Watch
 from stbench.pipeline.model import TrainedMethod
 from stbench.pipeline.model_file import read_model, write_model
-from stbench.pipeline.prediction import Prediction
+from stbench.pipeline.prediction import DAMAGED, Prediction
 from stbench.pipeline.stored_parts import to_json
-from stbench.video.arrays import checked_frames
+from stbench.video.arrays import checked_frames, saved_array
 from stbench.video.reader import Source
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 
 @dataclass(frozen=True, repr=False)
@@ -34,8 +43,9 @@ class Model:
     def __repr__(self) -> str:
         about = self.trained.trained_on
         marks = "".join(f" ({mark})" for mark in ("synthetic", "partial") if about[mark])
+        noun = "clips" if self.trained.changes is None else "recordings"
         lines = [
-            f"Trained on {about['clips']} clips of {about['dataset']}{marks}, {len(self.classes)} "
+            f"Trained on {about['clips']} {noun} of {about['dataset']}{marks}, {len(self.classes)} "
             f"classes, vocabulary size {'+'.join(map(str, about['words']))}.",
             *about["notes"],
         ]
@@ -76,6 +86,64 @@ class Model:
         rows = [own.probabilities for own in self.predictions(videos, **options)]
         unknown = np.full(len(self.classes), np.nan)
         return np.reshape([unknown if row is None else row for row in rows], (-1, len(unknown)))
+
+    def _watch(self, video: Any, n_jobs: int | None, progress: bool) -> Watch:
+        cache, (source,) = (
+            Cache(Path(default_cache_dir()), default_cache_limit()),
+            sources_of([video]),
+        )
+        path = source if isinstance(source, Path) else saved_array(source, cache.root)
+        return Watch(self.trained, path, cache, Parallelism(n_jobs, progress=progress))
+
+    def each_window(
+        self,
+        video: Any,
+        window: int | str,
+        step: int | str | None = None,
+        n_jobs: int | None = None,
+        progress: bool = False,
+    ) -> Iterator[Prediction]:
+        """A prediction for each window. Lengths count frames, or are seconds such as "1.5s"."""
+        watch = self._watch(video, n_jobs, progress)
+        length = frames_in("--window", window, watch.segments.fps)
+        return watch.windows(
+            length, length if step is None else frames_in("--step", step, watch.segments.fps)
+        )
+
+    def each_bout(
+        self,
+        video: Any,
+        min_probability: float = 0,
+        n_jobs: int | None = None,
+        progress: bool = False,
+    ) -> Iterator[Bout]:
+        """Each as soon as it is final. Those under `min_probability` are labelled unknown."""
+        check_number("--min-probability", min_probability, 0, 1)
+        if min_probability and self.trained.sharpness is None:
+            raise StbenchError(_UNCALIBRATED)
+        watch = self._watch(video, n_jobs, progress)
+        for bout in watch.bouts():
+            yield (
+                bout._replace(label=UNKNOWN) if (bout.probability or 0) < min_probability else bout
+            )
+        if watch.decoded_in_part:
+            warnings.warn(f"{watch.segments.path} {DAMAGED}", stacklevel=2)
+
+    def timeline(self, video: Any, min_probability: float = 0, **options: Any) -> "DataFrame":
+        """As `stbench timeline`: a row a bout, with label, start, end and probability."""
+        from pandas import DataFrame
+
+        return DataFrame(self.each_bout(video, min_probability, **options))
+
+
+def frames_in(name: str, length: int | str, fps: float) -> int:
+    if not (match := re.fullmatch(r"0*([1-9]\d*)|(\d*\.?\d+) ?s", str(length))) or (
+        match[2] and not float(match[2])
+    ):
+        raise StbenchError(
+            f"{name} must be frames, such as 50, or seconds, such as 1.5s; not {length}"
+        )
+    return int(match[1]) if match[1] else max(round(float(match[2]) * fps), 1)
 
 
 _UNCALIBRATED = (

@@ -20,6 +20,7 @@ COMMANDS = {
     "extract": "write the points and descriptors of videos",
     "train": "train a model and save it",
     "predict": "label videos with a saved model",
+    "timeline": "find the bouts in long videos with a saved model",
     "data": "download or check a dataset",
     "cache": "show or free the cache's space",
 }

@@ -1,65 +1,55 @@
 """Label videos with a model from `stbench train`. Prints CSV: path,label,score,probability,note.
 
 examples:
-  stbench predict actions.model a.mp4 b.mp4
-  stbench predict actions.model long.mp4 --window 50 --step 25
+  stbench predict actions.model a.mp4 new/videos
+  stbench predict actions.model long.mp4 --window 2s --step 1s
 """
 
-import sys
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
-from stbench.cli.arguments import add_config_dir
-from stbench.core.checks import check_integer
+from stbench.cli.arguments import add_model
 from stbench.errors import StbenchError
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("model", type=Path, metavar="MODEL")
+    add_model(parser)
     parser.add_argument(
-        "videos", nargs="+", metavar="VIDEO", help="a file, or a folder of videos or frames"
+        "--window", metavar="LENGTH", help="label each window this long: 50 frames, or 2s"
     )
-    parser.add_argument("--window", type=int, metavar="FRAMES", help="label each window this long")
-    parser.add_argument("--step", type=int, metavar="FRAMES", help="between windows' starts")
-    parser.add_argument("--n-jobs", type=int, metavar="N", help="workers; all cores by default")
-    parser.add_argument(
-        "--function",
-        action="append",
-        default=[],
-        metavar="MODULE.NAME",
-        help="your own detector's function, if the model was trained with one",
-    )
-    add_config_dir(parser)
+    parser.add_argument("--step", metavar="LENGTH", help="between windows' starts")
 
 
 def main(arguments: Namespace) -> None:
-    from stbench.api.models import load_model
-    from stbench.reports.text import csv_text
-    from stbench.video.listing import videos_in
+    from stbench.api.models import frames_in
+    from stbench.cli.rows import Printer, decimals
+    from stbench.pipeline.prediction import Prediction
 
-    for name in ("window", "step"):
-        if getattr(arguments, name) is not None:
-            check_integer(f"--{name}", getattr(arguments, name))
-    if arguments.step and not arguments.window:
+    window, step = arguments.window, arguments.step
+    if step and not window:
         raise StbenchError("--step needs --window")
-    model = load_model(arguments.model, arguments.function, arguments.config_dir)
-    if model.trained.trained_on["synthetic"]:
-        print("stbench: note: the model was trained on synthetic clips", file=sys.stderr)
-    names, failures = videos_in(arguments.videos), 0
-    results = model.each_prediction(names, arguments.n_jobs)
-    print(csv_text([("path", "label", "score", "probability", "note")]), end="", flush=True)
-    for name, result in zip(names, results, strict=True):
+    for name, length in (("--window", window), ("--step", step)):
+        frames_in(name, 1 if length is None else length, 1)
+    printer = Printer(arguments)
+    model, ends = printer.model, ("start", "end") if window else ()
+
+    def show(video: str, result: Prediction | StbenchError) -> None:
         if isinstance(result, StbenchError):
-            failures += 1
-            print(f"stbench: {result}", file=sys.stderr)
-            row = [name, None, None, None, str(result)]
+            printer.failed(result)
+            printer.row(video, *[""] * (3 + len(ends)), str(result))
         else:
-            figures = _decimals(result.score, 6), _decimals(result.probability, 3)
-            row = [name, result.label, *figures, result.note]
-        print(csv_text([row]), end="", flush=True)
-    if failures:
-        raise StbenchError(f"{failures} of the {len(names)} videos could not be read")
+            score, probability = decimals(result.score, 6), decimals(result.probability)
+            printer.row(video, result.label, score, *(result.span or ()), probability, result.note)
 
-
-def _decimals(value: float | None, places: int) -> str:
-    return "" if value is None else f"{value:.{places}f}"
+    printer.row("path", "label", "score", *ends, "probability", "note")
+    if not window:
+        for pair in zip(
+            printer.videos, model.each_prediction(printer.videos, arguments.n_jobs), strict=True
+        ):
+            show(*pair)
+    for video in printer.videos if window else ():
+        try:
+            for result in model.each_window(video, window, step, arguments.n_jobs, progress=True):
+                show(video, result)
+        except StbenchError as error:
+            show(video, error)
+    printer.finish()

@@ -14,6 +14,7 @@ from stbench.core.wording import suggestion
 from stbench.datasets.clips import Dataset
 from stbench.errors import StbenchError
 from stbench.exchange.matching import match_sections
+from stbench.execution.cache import Cache
 from stbench.execution.workers import Parallelism
 from stbench.experiment.stages import Experiment
 from stbench.pipeline.method import Channel, Method
@@ -118,7 +119,8 @@ def build_experiment(settings: Settings) -> Experiment:
         method=build_method(settings),
         resampling=build_resampling(settings),
         parallelism=build_parallelism(settings),
-        cache_dir=cache_dir(settings),
+        cache=Cache(cache_dir(settings), settings["cache_limit"]),
+        timing=build({"_target_": "stbench.pipeline.timing.Timing", **settings["timeline"]}),
         blocks=settings["vocabulary"]["blocks"],
         seed=settings["seed"],
         imported=partial(match_sections, Path(features).absolute()) if features else None,

@@ -1,6 +1,5 @@
 """From overrides to the settings of one job."""
 
-import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -9,7 +8,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import platformdirs
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra._internal.utils import create_config_search_path
 from hydra.core.config_search_path import SearchPathQuery
@@ -24,12 +22,10 @@ from stbench.config.user_files import UserSource
 from stbench.core.files import import_from
 from stbench.core.wording import suggestion
 from stbench.errors import StbenchError
+from stbench.execution.cache import default_cache_dir, default_cache_limit
 
-OmegaConf.register_new_resolver(
-    "stbench.cache_dir",
-    lambda: os.environ.get("STBENCH_CACHE") or platformdirs.user_cache_dir("stbench"),
-    replace=True,
-)
+OmegaConf.register_new_resolver("stbench.cache_dir", default_cache_dir, replace=True)
+OmegaConf.register_new_resolver("stbench.cache_limit", default_cache_limit, replace=True)
 
 
 _NO_SUCH_KEY = "There is no such key; `stbench run --cfg job` lists them."

@@ -14,7 +14,8 @@ from stbench.errors import StbenchError
 # What the runner reads. The rest counts only where one of these refers to it.
 _READ = """
     method.channels method.joined guidance classifier dataset protocol density features seed n_jobs
-    cache_dir progress parallel.backend parallel.address vocabulary.blocks report.frames
+    cache_dir cache_limit timeline progress parallel.backend parallel.address vocabulary.blocks
+    report.frames
 """.split()
 # The docs' commands set these for every method, so they pass, and are left out of the title.
 _HARMLESS = ("vocabulary.sizes", "vocabulary.restarts", "vocabulary.sample")

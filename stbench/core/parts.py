@@ -76,6 +76,11 @@ class Mirrorable(Descriptor):
 class Pooling(ABC):
     """Vocabularies from one sample, ready to encode with. Each gives its own signature."""
 
+    @property
+    def reads_time(self) -> bool:
+        """Whether the features' positions in time count."""
+        return False
+
     @abstractmethod
     def pool(self, features: Features) -> Any:
         """What the features add to a clip's totals. Those of several batches are joined by `+`."""

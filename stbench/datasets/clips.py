@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from stbench.core.bouts import Event
 from stbench.video.reader import Span
 
 
@@ -20,6 +21,7 @@ class Clip:
     group: str  # the subject, film or source clip: cross-validation never splits one
     span: Span | None = None  # the part of the video; None for all
     flipped: bool = False
+    events: tuple[Event, ...] = ()  # of a long recording: all its time that has a label
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,10 @@ class Dataset:
     @property
     def title(self) -> str:
         return self.folder_name or self.name
+
+    @property
+    def is_recordings(self) -> bool:
+        return bool(self.clips[0].events)
 
     @cached_property
     def classes(self) -> tuple[str, ...]:

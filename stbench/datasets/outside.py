@@ -6,18 +6,14 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from xxhash import xxh3_128_hexdigest
-
 from stbench.core.checks import check_function, check_number
-from stbench.core.files import atomic_path
 from stbench.core.wording import name_of, suggestion
 from stbench.datasets.clips import Clip, Dataset
 from stbench.datasets.columns import ROLES, side_of
 from stbench.datasets.grouping import Grouping
 from stbench.datasets.manifest import Row
 from stbench.errors import StbenchError
-from stbench.video.arrays import checked_frames
+from stbench.video.arrays import saved_array
 from stbench.video.reader import Seconds
 
 
@@ -34,7 +30,9 @@ def outside(
     clips, seen = [], Counter[str]()
     for row, item in zip(rows, items, strict=True):
         path = (
-            Path(row.path).absolute() if row.path != row.line else _saved(item["path"], cache_dir)
+            Path(row.path).absolute()
+            if row.path != row.line
+            else saved_array(item["path"], cache_dir)
         )
         title = row.path + (f":{row.span[0]:g}-{row.span[1]:g}s" if row.span else "")
         clips.append(Clip(title + "+" * seen[title], path, (row.label,), "", row.span))
@@ -64,13 +62,3 @@ def _row(line: str, item: Any, first: Any) -> Row:
     is_file = isinstance(item["path"], str | os.PathLike)
     path, side = Path(item["path"]).as_posix() if is_file else line, side_of(text.get("split", ""))
     return Row(line, path, text["label"], text.get("group"), side, text.get("fold"), span)
-
-
-def _saved(video: Any, cache_dir: str) -> Path:
-    """Workers read clips from disk."""
-    frames = checked_frames(video)
-    key = xxh3_128_hexdigest(f"{frames.shape} {xxh3_128_hexdigest(frames.data)}".encode())
-    if not (path := Path(cache_dir, "arrays", f"{key}.npy").absolute()).exists():
-        with atomic_path(path) as draft:
-            np.save(draft, frames)
-    return path

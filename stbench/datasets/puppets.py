@@ -1,6 +1,7 @@
 """Draws the synthetic dataset's clips: a jointed puppet before a cluttered, noisy background."""
 
 import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -16,6 +17,7 @@ GAITS = {
 GESTURES = {"boxing": 16, "handclapping": 17, "handwaving": 24}  # frames a cycle
 ACTIONS = tuple(sorted([*GAITS, *GESTURES]))
 _OVERSAMPLING = 3
+_CHANGE_FRAMES = 5
 
 Limb = tuple[complex, float, float]  # where it joins the body, and the angles of its two bones
 
@@ -92,13 +94,8 @@ def film(
     action: str, subject: Subject, shape: tuple[int, int, int], random: np.random.Generator
 ) -> NDArray[np.uint8]:
     """One grey clip of `shape`, with its own clothes, place, zoom, light and noise."""
-    count, height, width = shape
-    rows, columns = height * _OVERSAMPLING, width * _OVERSAMPLING
-    clutter = random.normal(random.uniform(140, 190), random.uniform(5, 20), (9, 12))
-    backdrop = cv2.resize(clutter, (columns, rows), interpolation=cv2.INTER_CUBIC)
-    backdrop[int(rows * random.uniform(0.5, 0.8)) :] -= random.uniform(0, 25)
-    backdrop = backdrop.clip(0, 255).astype(np.uint8)
-    shades = random.uniform((15, 15, 60), (90, 80, 110)).tolist()
+    count, rows, columns = shape[0], shape[1] * _OVERSAMPLING, shape[2] * _OVERSAMPLING
+    backdrop, shades = _scene(rows, columns, random)
     stature = rows * subject.stature * random.uniform(0.52, 0.72)
     zoom = random.uniform(-0.25, 0.25) * (random.random() < 0.4)
     facing = random.choice((-1, 1)) * random.uniform(0.75, 1)  # under 1 when seen at an angle
@@ -116,7 +113,53 @@ def film(
         pose = _pose(action, start + 2 * math.pi * t / period, subject.vigour)
         canvas, hips = backdrop.copy(), complex(x - size / 3, centre.imag)
         _draw(canvas, pose, hips, complex(facing * size, size), subject.girth, shades)
-        frames[t] = cv2.resize(canvas, (width, height), interpolation=cv2.INTER_AREA)
-        grain = noise * random.standard_normal((height, width), np.float32)
-        frames[t] = (frames[t] + grain + np.float32(light * time / count)).clip(0, 255)
+        frames[t] = _photo(canvas, noise, light * time / count, random)
     return frames
+
+
+def record(
+    script: Sequence[tuple[str, int]],
+    subject: Subject,
+    size: Sequence[int],
+    random: np.random.Generator,
+) -> Iterator[NDArray[np.uint8]]:
+    """One take, of each action for so many frames; any other word is a rest. Gaits are done on
+    the spot, and the limbs move from one action to the next with no cut."""
+    rows, columns = (side * _OVERSAMPLING for side in size)
+    backdrop, shades = _scene(rows, columns, random)
+    stature, noise = rows * subject.stature * random.uniform(0.55, 0.7), random.uniform(1, 3)
+    hips = complex(columns * random.uniform(0.4, 0.6), rows * random.uniform(0.54, 0.6))
+    joints, phase = None, 0.0
+    for action, frames in script:
+        period = GAITS[action][0] if action in GAITS else GESTURES.get(action, math.inf)
+        vigour, before = subject.vigour * (action in ACTIONS), joints
+        for t in range(frames):
+            phase += 2 * math.pi * subject.tempo / period
+            neck, arms, legs = _pose(action if vigour else "walking", phase, vigour)
+            joints = np.array([(neck, 0, 0), *arms, *legs])
+            if before is not None and t < _CHANGE_FRAMES:
+                joints = before + (joints - before) * (t + 1) / _CHANGE_FRAMES
+            limbs = [(root, upper.real, lower.real) for root, upper, lower in joints[1:]]
+            canvas, pose = backdrop.copy(), (joints[0, 0], limbs[:2], limbs[2:])
+            _draw(canvas, pose, hips, complex(stature, stature), subject.girth, shades)
+            yield _photo(canvas, noise, 0, random)
+
+
+def _scene(
+    rows: int, columns: int, random: np.random.Generator
+) -> tuple[NDArray[np.uint8], list[float]]:
+    """A backdrop, and the shades of shirt, trousers and skin."""
+    clutter = random.normal(random.uniform(140, 190), random.uniform(5, 20), (9, 12))
+    backdrop = cv2.resize(clutter, (columns, rows), interpolation=cv2.INTER_CUBIC)
+    backdrop[int(rows * random.uniform(0.5, 0.8)) :] -= random.uniform(0, 25)
+    shades = random.uniform((15, 15, 60), (90, 80, 110)).tolist()
+    return backdrop.clip(0, 255).astype(np.uint8), shades
+
+
+def _photo(
+    canvas: NDArray[np.uint8], noise: float, light: float, random: np.random.Generator
+) -> NDArray[np.uint8]:
+    size = [side // _OVERSAMPLING for side in canvas.shape[::-1]]
+    frame = cv2.resize(canvas, size, interpolation=cv2.INTER_AREA)
+    grain = noise * random.standard_normal(frame.shape, np.float32)
+    return (frame + grain + np.float32(light)).clip(0, 255).astype(np.uint8)

@@ -108,6 +108,10 @@ class _Moments(Pooling):
         self._mixtures = [Mixture(v["weights"], v["means"], v["variances"]) for v in vocabularies]
         self._ends = np.cumsum([len(mixture.means) for mixture in self._mixtures])
 
+    @property
+    def reads_time(self) -> bool:
+        return "t" in (self._fisher.positions or "")
+
     def pool(self, features: Features) -> Floats:
         vectors = self._fisher.reduced(features, self._whitening)
         return np.concatenate([mixture.moments(vectors)[0] for mixture in self._mixtures])

@@ -47,6 +47,10 @@ class _Cells(Pooling):
         self._inner, self._cells = inner, [(g, cell) for g in grids for cell in np.ndindex(g)]
         self._share = np.float32(len(self._cells) ** (-1 / norm))
 
+    @property
+    def reads_time(self) -> bool:
+        return self._inner.reads_time or any(grid[0] > 1 for grid, _ in self._cells)
+
     def pool(self, features: Features) -> NDArray[np.object_]:
         (positions, vectors), totals = features, np.empty(len(self._cells), object)
         for index, (grid, cell) in enumerate(self._cells):

@@ -40,6 +40,10 @@ class Wrapper:
 class WrappedPooling(Pooling):
     inner: Pooling
 
+    @property
+    def reads_time(self) -> bool:
+        return self.inner.reads_time
+
     def pool(self, features: Features) -> Any:
         return self.inner.pool(features)
 

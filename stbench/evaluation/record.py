@@ -4,10 +4,10 @@ import json
 import math
 from contextlib import suppress
 from itertools import starmap
-from operator import contains
+from operator import contains, ge
 from pathlib import Path
 from types import UnionType
-from typing import Any, TypedDict, get_args, get_origin, get_type_hints, is_typeddict
+from typing import Any, NotRequired, TypedDict, get_args, get_origin, get_type_hints, is_typeddict
 
 from stbench.core.files import write_text
 from stbench.errors import StbenchError
@@ -49,6 +49,14 @@ class SizeResult(TypedDict):
     scores: list[list[float]] | None  # of every class, where clips have several labels
 
 
+class Timeline(TypedDict):
+    """A tested recording, as runs of frames: start, stop and class, or -1 for no label."""
+
+    fps: float
+    truth: list[list[int]]
+    predicted: list[list[int]]
+
+
 class Source(TypedDict):
     """Where a clip was when the run read it."""
 
@@ -87,6 +95,13 @@ class Record(Provenance):
     sources: dict[str, Source]  # of the misclassified clips, by name
     tested: Tested
     sizes: list[SizeResult]
+    # Only for recordings, whose sizes have no `predicted`, `top_scores` or `margins`.
+    timelines: NotRequired[list[Timeline]]
+    frame_accuracy: NotRequired[float]
+    edit_score: NotRequired[float]
+    f1_at_10: NotRequired[float]
+    f1_at_25: NotRequired[float]
+    f1_at_50: NotRequired[float]
     frames: int
     frames_kept: int  # by guidance; all without it
     points_per_frame: float  # of the first channel, over all frames
@@ -139,7 +154,9 @@ def _wrong_type(value: Any, kind: Any, name: str) -> str | None:
         return None if value is None else _wrong_type(value, inner[0], name)
     if is_typeddict(kind) and isinstance(value, dict):
         items = [
-            (value.get(key), own, f"{name}.{key}") for key, own in get_type_hints(kind).items()
+            (value.get(key), own, f"{name}.{key}")
+            for key, own in get_type_hints(kind).items()
+            if key in value or key in kind.__required_keys__
         ]
     elif origin in (list, dict) and isinstance(value, origin):
         items = [(item, inner[-1], name) for item in (value.values() if origin is dict else value)]
@@ -163,6 +180,8 @@ def _misfit(record: Record) -> str | None:
         return f"it has no {record['headline']}"
     if any(not own or not set(own) <= set(classes) for own in tested["labels"]):
         return "tested.labels names a class that it lacks"
+    if "timelines" in record:
+        return _timeline_misfit(record["timelines"], record["n_test"], len(classes))
     for size in record["sizes"]:
         scores = size["scores"] if record["headline"] == "mean_average_precision" else None
         lists: list[Any] = [
@@ -179,4 +198,19 @@ def _misfit(record: Record) -> str | None:
         right = sum(map(contains, tested["labels"], size["predicted"])) / record["n_test"]
         if abs(right - size["accuracy"]) > 1e-6:
             return "its accuracy is not that of its predictions"
+    return None
+
+
+def _timeline_misfit(timelines: list[Timeline], count: int, classes: int) -> str | None:
+    if len(timelines) != count:
+        return "its lists of test clips differ in length"
+    for own in timelines:
+        for rows, least in ((own["truth"], -1), (own["predicted"], 0)):
+            if not rows or {*map(len, rows)} != {3} or own["fps"] <= 0:
+                return "a timeline is not a list of bouts"
+            starts, stops, labels = zip(*rows, strict=True)
+            if (*starts, own["truth"][-1][-2]) != (0, *stops) or any(map(ge, starts, stops)):
+                return "a timeline's bouts do not follow each other"
+            if not least <= min(labels) <= max(labels) < classes:
+                return "a timeline names a class that it lacks"
     return None

@@ -1,14 +1,21 @@
 """Finished work on disk, an entry a file. Entries appear whole, and are never changed."""
 
+import math
+import os
 import re
-from collections.abc import Iterator
+import time
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import platformdirs
+
 from stbench.core.archive import Archive, read_archive, write_archive
+from stbench.core.checks import check_number
 from stbench.core.parts import Arrays
+from stbench.errors import StbenchError
 
 STAGES = (
     "synthetic",
@@ -24,8 +31,23 @@ STAGES = (
 )
 _ENTRY_NAME = re.compile(r"([0-9a-f]{32}|\.[0-9a-f]{32}\.part)\.np[yz]")
 _SYNTHETIC_NAME = re.compile(
-    r"[0-9a-f]{16}/(lock|(subject\d+_[a-z]+_\d+|\.[0-9a-f]{32}\.part)\.(avi|xxh3))"
+    r"[0-9a-f]{16}/(lock|(subject\d+_[a-z]+_\d+|events|\.[0-9a-f]{32}\.part)\.(avi|xxh3|csv))"
 )
+
+
+_FEATURES_SHARE = 0.8  # the rest is left for the later stages
+
+
+def default_cache_dir() -> str:
+    return os.environ.get("STBENCH_CACHE") or platformdirs.user_cache_dir("stbench")
+
+
+def default_cache_limit() -> float:
+    """In gigabytes."""
+    try:
+        return float(os.environ.get("STBENCH_CACHE_LIMIT") or 20)
+    except ValueError as error:
+        raise StbenchError("STBENCH_CACHE_LIMIT must be a number of gigabytes") from error
 
 
 class LostEntry(Exception):
@@ -78,7 +100,13 @@ class Cache:
     """With `suspicious`, an entry counts as present only after all of it has been read."""
 
     root: Path
+    limit: float = math.inf  # gigabytes
     suspicious: bool = False
+    opened: float = field(default_factory=lambda: time.time() - 1)  # files' times are coarse
+
+    def __post_init__(self) -> None:
+        if self.limit != math.inf:
+            check_number("cache_limit", self.limit)
 
     def entry(self, stage: str, key: str) -> Entry:
         return Entry(self.root / stage / f"{key}.npz")
@@ -88,6 +116,8 @@ class Cache:
             if self.suspicious:
                 entry.header()
                 entry.arrays()
+            with suppress(OSError):  # a cache that cannot be written to still serves
+                os.utime(entry.path)  # its time of last use
             return entry.path.is_file()
         except (LostEntry, OSError):
             return False
@@ -106,3 +136,50 @@ class Cache:
         for folder in (*{file.parent for file in files}, self.root / stage):
             with suppress(OSError):  # it holds something of the user's
                 folder.rmdir()
+
+
+class Room:
+    """Keeps a cache within its limit, by dropping what was used longest ago.
+
+    What has been used since `opened` stays, as the job may need it again.
+    """
+
+    def __init__(self, cache: Cache) -> None:
+        self._cache, self._opened = cache, cache.opened
+        self._used, self._oldest = 0, list[tuple[float, int, Path]]()
+
+    def measure(self) -> None:
+        self._oldest = []
+        for path in (path for stage in STAGES[1:] for path in self._cache.files(stage)):
+            with suppress(OSError):
+                status = path.stat()
+                self._oldest.append((status.st_mtime, status.st_size, path))
+        self._oldest.sort(reverse=True)
+        self._used = sum(size for _, size, _ in self._oldest)
+
+    def make(self, share: float = 1) -> bool:
+        """Whether the cache can be brought under that share of its limit."""
+        while self._used > share * self._cache.limit * 1e9:
+            if not self._oldest:
+                return False
+            _, size, path = self._oldest.pop()
+            with suppress(OSError):
+                if path.stat().st_mtime < self._opened:
+                    path.unlink()
+                    self._used -= size
+        return True
+
+    def trim(self) -> None:
+        """After a job, when what it used may go too."""
+        self._opened = math.inf
+        self.measure()
+        self.make()
+
+    def keep_or_drop(self, entries: Iterable[Entry]) -> None:
+        """For new entries that can be computed again when they are needed."""
+        sizes = {entry: entry.path.stat().st_size for entry in entries if entry.path.exists()}
+        self._used += sum(sizes.values())
+        if not self.make(_FEATURES_SHARE):
+            for entry, size in sizes.items():
+                entry.remove()
+                self._used -= size

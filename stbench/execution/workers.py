@@ -84,6 +84,7 @@ class Workers:
     def __init__(self, parallelism: Parallelism, code: str = "") -> None:
         self._parallelism, self.count = parallelism, parallelism.workers
         self._code, self._exit = code, ExitStack()
+        self.have_worked = False
         self._pool: Executor | None = None
         self._notes: Path | None = None
 
@@ -120,6 +121,7 @@ class Workers:
         """Each task's number and result, as it finishes."""
         if not tasks:
             return
+        self.have_worked = True
         layout = "{desc:<11}{percentage:3.0f}%|{bar}| {elapsed}, {remaining} left"
         total = sum(task.weight for task in tasks)
         with tqdm(

@@ -6,9 +6,10 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from stbench.core.clock import work_seconds
-from stbench.core.parts import Classifier, Floats, Split, Targets
+from stbench.core.parts import Classifier, Split, Targets
 from stbench.datasets.clips import Dataset
 from stbench.evaluation.protocol import VocabularyBlock, targets_of
 from stbench.execution.cache import Cache, Entry
@@ -23,7 +24,7 @@ _FOLDS_PER_TASK = 25
 class Outcome:
     """At one vocabulary size, with an item a fold in each list."""
 
-    scores: list[Floats]  # (2, clips, classes): the values and the margins
+    scores: list[NDArray[Any]]  # (2, clips, classes): the values and the margins
     parameters: list[dict[str, float]]
     seconds: float
 

@@ -9,13 +9,14 @@ from functools import partial
 from stbench.core.archive import Archive
 from stbench.core.parts import Arrays, Features
 from stbench.datasets.clips import Clip
-from stbench.execution.cache import Cache, Entry
+from stbench.execution.cache import Cache, Entry, Room
 from stbench.execution.keys import code_version, make_key
 from stbench.execution.workers import Task, Workers
 from stbench.guidance.guide import Guide
 from stbench.pipeline.encoding import Batches
 from stbench.pipeline.features import Extraction
 from stbench.pipeline.method import Method
+from stbench.pipeline.stillness import moving_frames
 from stbench.video import Resampling, Video, opener
 
 _BATCH_VECTORS = 30_000
@@ -34,19 +35,31 @@ class Extracted:
     decoded_in_part: bool
     without_kept_frame: bool
     seconds: dict[str, float]
+    plan: "_Plan | None"  # for computing them again, if the cache has no room for them
 
     @classmethod
-    def read(cls, entries: Sequence[Entry]) -> "Extracted":
+    def read(cls, entries: Sequence[Entry], plan: "_Plan | None" = None) -> "Extracted":
         headers = {entry: entry.header() for entry in entries}
         work = {key: item for header in headers.values() for key, item in header["work"].items()}
         seconds: Counter[str] = Counter()
         for stage, spent in work.values():
             seconds[stage] += spent
         counts = tuple(headers[entry]["count"] for entry in entries)
-        return cls(tuple(entries), counts, seconds=dict(seconds), **headers[entries[0]]["clip"])
+        return cls(
+            tuple(entries), counts, seconds=dict(seconds), plan=plan, **headers[entries[0]]["clip"]
+        )
+
+    def watched(self) -> Arrays:
+        assert self.plan and self.plan.watched
+        return self.plan.watched.arrays()
 
     def batches(self, channels: Sequence[int]) -> Batches:
         """The features of some channels, numbered by their place in `channels`."""
+        if self.plan and not all(self.entries[channel].path.exists() for channel in channels):
+            yield from _CachedExtraction(self.plan).features(
+                [self.plan.method.channels[c] for c in channels]
+            )
+            return
         for index, channel in enumerate(channels):
             with self.entries[channel].reading() as archive:
                 for n in range(archive.header()["parts"]):
@@ -97,6 +110,11 @@ class _Plan:
     cache: Cache
     steps: dict[Hashable, Entry]  # by detector; None is the guidance
     features: list[Entry]  # by channel
+    watched: Entry | None  # each frame's number in the source, and whether anything moves in it
+
+    @property
+    def outputs(self) -> list[Entry]:
+        return [*self.features, *filter(None, [self.watched])]
 
 
 class _CachedExtraction(Extraction[Video]):
@@ -120,7 +138,9 @@ def extract_features(
     method: Method,
     cache: Cache,
     workers: Workers,
-) -> list[Extracted]:
+    watching: bool = False,
+) -> Iterator[Extracted]:
+    """In order, as they are ready. With `watching`, `Extracted.watched` can be read too."""
     pixels_key = make_key(code_version(__name__), resampling, method.guidance)
     keys = {part: make_key(part) for c in method.channels for part in (c.detector, c.descriptor)}
     plans = []
@@ -132,10 +152,25 @@ def extract_features(
             points = cache.entry("points", make_key(guide.key, keys[channel.detector]))
             steps[channel.detector] = points
             features.append(cache.entry("features", make_key(points.key, keys[channel.descriptor])))
-        plans.append(_Plan(clip, resampling, method, cache, steps, features))
-    left = {p.steps[None]: p for p in plans if not all(map(cache.has, p.features))}.values()
-    workers.run("features", [Task(str(plan.clip.path), partial(_extract, plan)) for plan in left])
-    return [Extracted.read(plan.features) for plan in plans]
+        watched = cache.entry("points", make_key(guide.key, "frames")) if watching else None
+        plans.append(_Plan(clip, resampling, method, cache, steps, features, watched))
+    left = {p.steps[None]: p for p in reversed(plans) if not all(map(cache.has, p.outputs))}
+    tasks = [
+        Task(str(p.clip.path), partial(_extract, p)) for p in plans if left.get(p.steps[None]) is p
+    ]
+    finished, room, found = workers.in_order("features", tasks), Room(cache), {}
+    if tasks:
+        room.measure()
+    for plan in plans:
+        is_new = left.get(key := plan.steps[None]) is plan
+        if is_new:
+            next(finished)
+        if key not in found:  # clips may be copies of each other
+            found[key] = Extracted.read(plan.features, plan)
+        yield found[key]
+        if is_new:
+            room.keep_or_drop(plan.features)
+    next(finished, None)
 
 
 def _extract(plan: _Plan) -> None:
@@ -157,3 +192,6 @@ def _extract(plan: _Plan) -> None:
             }
             work = {key: (step[0], extraction.seconds[step]) for key, step in steps.items()}
             writer.finish(extraction.video, extraction.guide, work)
+    if plan.watched:
+        video = extraction.video
+        plan.watched.write({"numbers": video.numbers, "moving": moving_frames(video)})

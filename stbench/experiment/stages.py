@@ -1,16 +1,16 @@
 """An experiment, and its stages up to the signatures, on a cache and a pool of workers."""
 
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import TypeVar
 
 from stbench.datasets.clips import Dataset
 from stbench.errors import StbenchError
 from stbench.evaluation.protocol import VocabularyBlock, without_leaks
-from stbench.execution.cache import Cache, LostEntry
+from stbench.execution.cache import Cache, LostEntry, Room
 from stbench.execution.keys import content_digest, make_key, outside_code
 from stbench.execution.workers import Parallelism, Workers, in_threads
 from stbench.experiment.extraction import Extracted, extract_features
@@ -19,6 +19,8 @@ from stbench.experiment.imported import FeatureFinder, import_features
 from stbench.experiment.signatures import Signatures, encode_clips
 from stbench.experiment.vocabularies import Vocabularies, learn_vocabularies
 from stbench.pipeline.method import Method
+from stbench.pipeline.timing import Timing
+from stbench.video.reading import USUAL_FPS
 from stbench.video.resampling import Format, Formats, Resampling
 
 T = TypeVar("T")
@@ -33,7 +35,8 @@ class Experiment:
     method: Method
     blocks: int
     seed: int
-    cache_dir: Path
+    cache: Cache
+    timing: Timing
     parallelism: Parallelism
     imported: FeatureFinder | None = None  # another program's features, in place of the method's
     largest: Format | None = None  # if set, the clips' usual size and rate are taken, up to this
@@ -41,6 +44,8 @@ class Experiment:
 
     def __post_init__(self) -> None:
         channels = self.method.channels
+        if self.imported and self.dataset.is_recordings:
+            raise StbenchError("features= takes trimmed clips, not recordings")
         if self.imported and (self.method.guidance or len(channels) > 1 or channels[0].mirrored):
             raise StbenchError(
                 "features= needs a method of one channel and no guidance: method=bow"
@@ -59,19 +64,22 @@ class Encoded:
 class Stages:
     def __init__(self, experiment: Experiment, cache: Cache, workers: Workers) -> None:
         self.experiment, self.cache, self.workers = experiment, cache, workers
-        self.seconds: dict[str, float] = {}
+        self.seconds: dict[str, float] = defaultdict(float)
         with self.timed("read"):
             clips = experiment.dataset.clips
             paths = list(dict.fromkeys(clip.path for clip in clips))
-            self._digests = dict(zip(paths, in_threads(content_digest, paths), strict=True))
+            self.digests = dict(zip(paths, in_threads(content_digest, paths), strict=True))
             # A key for each clip's pixels as they are on disk, whatever its name and labels.
-            self.identities = [make_key(self._digests[clip.path], clip.span) for clip in clips]
+            self.identities = [make_key(self.digests[clip.path], clip.span) for clip in clips]
             redeal = experiment.protocol or (lambda dataset: dataset)
             self.dataset = without_leaks(redeal(experiment.dataset), self.identities)
             self.resampling = experiment.resampling
             self.shapes = read_shapes(clips, self.identities, self.resampling.fps, cache)
             if experiment.largest and not experiment.imported:
                 self._choose_resampling(experiment.largest)
+            if self.dataset.is_recordings and not self.resampling.fps:  # steps need one clock
+                rate = Formats.of(formats(self.shapes)).usual.fps
+                self.resampling = replace(self.resampling, fps=rate or USUAL_FPS)
 
     def _choose_resampling(self, largest: Format) -> None:
         dataset, own = self.dataset, formats(self.shapes)
@@ -85,14 +93,16 @@ class Stages:
     def timed(self, stage: str) -> Iterator[None]:
         started = time.perf_counter()
         yield
-        self.seconds[stage] = time.perf_counter() - started
+        self.seconds[stage] += time.perf_counter() - started
 
     def _extract(self) -> list[Extracted]:
         experiment, clips, means = self.experiment, self.dataset.clips, (self.cache, self.workers)
         if experiment.imported:
-            stored = experiment.imported(clips, self._digests)
+            stored = experiment.imported(clips, self.digests)
             return import_features(clips, self.identities, stored, *means)
-        return extract_features(clips, self.identities, self.resampling, experiment.method, *means)
+        return list(
+            extract_features(clips, self.identities, self.resampling, experiment.method, *means)
+        )
 
     def encode(self, blocks: Sequence[VocabularyBlock]) -> Encoded:
         channels, seed = self.experiment.method.channels, self.experiment.seed
@@ -113,8 +123,12 @@ def with_stages(experiment: Experiment, work: Callable[[Stages], T]) -> T:
     with Workers(experiment.parallelism, make_key(outside_code(experiment.method))) as workers:
         for attempt in range(_ATTEMPTS):
             try:
-                cache = Cache(experiment.cache_dir, suspicious=attempt > 0)
-                return work(Stages(experiment, cache, workers))
+                result = work(
+                    Stages(experiment, replace(experiment.cache, suspicious=attempt > 0), workers)
+                )
+                if workers.have_worked:
+                    Room(experiment.cache).trim()
+                return result
             except LostEntry as error:
                 reason = error
     raise StbenchError(

@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from stbench.core.bouts import NOTHING, runs
 from stbench.datasets.clips import Clip, Dataset
 from stbench.evaluation import metrics
 from stbench.evaluation.protocol import class_table
@@ -17,10 +19,14 @@ from stbench.evaluation.record import (
     Record,
     Source,
     Tested,
+    Timeline,
 )
+from stbench.evaluation.segmentation import FIGURES, Tallies
+from stbench.execution.cache import Entry
 from stbench.execution.keys import make_key
 from stbench.experiment.classification import Outcome
 from stbench.experiment.extraction import Extracted
+from stbench.experiment.recordings import Recordings
 from stbench.experiment.stages import Encoded, Stages
 from stbench.experiment.vocabularies import Vocabularies
 from stbench.video.reader import Seconds
@@ -43,29 +49,89 @@ def make_record(
         name: None if results[0][name] is None else float(np.mean([r[name] for r in results]))
         for name in _METRICS
     }
+    right = np.all([truth[np.arange(len(truth)), own["predicted"]] for own in results], 0)
+    missed = [dataset.clips[index] for index in np.compress(~right, indices)]
+    own = {
+        **means,
+        "headline": "mean_average_precision" if dataset.multilabel else "mean_class_accuracy",
+        "sources": {clip.name: _source(clip) for clip in missed},
+        "sizes": results,
+    }
+    batches = [batch for block in encoded.signatures for own in block for batch in own.batches]
+    seconds = _compute_seconds(encoded.clips, encoded.vocabularies, batches, outcomes)
+    return _record(stages, encoded.clips, own | {"compute_seconds": seconds}, provenance)
+
+
+def make_timeline_record(
+    recordings: Recordings,
+    vocabularies: list[list[Vocabularies]],
+    chunks: Sequence[Entry],
+    outcomes: Sequence[Outcome],
+    provenance: Provenance,
+) -> Record:
+    """`outcomes` has an item a fold, whose scores are its recordings' labels."""
+    dataset, fps = recordings.dataset, recordings.segments[0].fps
+    truth = [recordings.truth[index] for fold in dataset.folds for index in fold.test]
+    pairs = list(zip(truth, (labels for fold in outcomes for labels in fold.scores), strict=True))
+    background = dataset.classes.index(NOTHING) if NOTHING in dataset.classes else None
+    tallies = Tallies.of(pairs, len(dataset.classes), background)
+    figures: dict[str, Any] = {
+        key: float(tallies.figure(key, np.ones(len(pairs)))) for key in FIGURES
+    }
+    figures |= {"accuracy": figures["frame_accuracy"], "mean_average_precision": None}
+    size = {"size": recordings.method.sizes[0], "words": _words(vocabularies, 0), **figures}
+    size |= {"parameters": [fold.parameters[0] for fold in outcomes], "scores": None}
+    segments = [found for own in recordings.extracted for found in own]
+    own = {
+        **figures,
+        "headline": "frame_accuracy",
+        "sources": {},
+        "sizes": [size | {key: [] for key in ("predicted", "top_scores", "margins")}],
+        "timelines": [
+            Timeline(fps=fps, truth=runs(true).tolist(), predicted=runs(found).tolist())
+            for true, found in pairs
+        ],
+        "compute_seconds": _compute_seconds(segments, vocabularies, chunks, outcomes),
+    }
+    wholes = list(map(_whole, recordings.extracted, (own.frames for own in recordings.segments)))
+    return _record(recordings.stages, wholes, own, provenance)
+
+
+def _whole(segments: Sequence[Extracted], frames: int) -> Extracted:
+    """A recording's counts, without those of its segments' margins."""
+    share = frames / sum(own.frames for own in segments)
+    return replace(
+        segments[0],
+        counts=(round(share * sum(own.counts[0] for own in segments)),),
+        frames=frames,
+        frames_kept=round(share * sum(own.frames_kept for own in segments)),
+        decoded_in_part=any(own.decoded_in_part for own in segments),
+        without_kept_frame=all(own.without_kept_frame for own in segments),
+    )
+
+
+def _record(
+    stages: Stages, clips: Sequence[Extracted], own: dict[str, Any], provenance: Provenance
+) -> Record:
+    dataset = stages.dataset
+    indices = [index for fold in dataset.folds for index in fold.test]
     tested = Tested(
         clips=[dataset.clips[index].name for index in indices],
         groups=[dataset.clips[index].group for index in indices],
         folds=[number for number, fold in enumerate(dataset.folds) for _ in fold.test],
-        labels=[np.flatnonzero(row).tolist() for row in truth],
+        labels=[np.flatnonzero(row).tolist() for row in class_table(dataset)[indices]],
     )
-    right = np.all([truth[np.arange(len(truth)), own["predicted"]] for own in results], 0)
-    missed = [dataset.clips[index] for index in np.compress(~right, indices)]
     record = {
         "format_version": FORMAT_VERSION,
-        **means,
-        "headline": "mean_average_precision" if dataset.multilabel else "mean_class_accuracy",
+        **own,
         "n_test": len(indices),
         "partial": dataset.partial,
         "synthetic": dataset.synthetic,
         "leaking": dataset.leaking,
         "dataset": _dataset_summary(stages),
-        "sources": {clip.name: _source(clip) for clip in missed},
-        **_clip_counts(dataset, encoded.clips),
-        "seconds": stages.seconds | {"total": sum(stages.seconds.values())},
-        "compute_seconds": _compute_seconds(encoded, outcomes),
+        **_clip_counts(dataset, clips),
+        "seconds": {**stages.seconds, "total": sum(stages.seconds.values())},
         "tested": tested,
-        "sizes": results,
     }
     return cast(Record, record | provenance)
 
@@ -103,7 +169,7 @@ def _size_result(truth: NDArray[np.bool_], outcome: Outcome, multilabel: bool) -
 
 def _dataset_summary(stages: Stages) -> DatasetSummary:
     dataset, identities = stages.dataset, stages.identities
-    labels = [(clip.labels, clip.flipped) for clip in dataset.clips]
+    labels = [(clip.events or clip.labels, clip.flipped) for clip in dataset.clips]
     folds = [(fold.test, fold.train) for fold in stages.experiment.dataset.folds]
     return DatasetSummary(
         name=dataset.name,
@@ -143,15 +209,19 @@ def _clip_counts(dataset: Dataset, clips: Sequence[Extracted]) -> dict[str, Any]
     }
 
 
-def _compute_seconds(encoded: Encoded, outcomes: Sequence[Outcome]) -> dict[str, float]:
-    learned = {entry for block in encoded.vocabularies for own in block for entry in own.entries}
-    batches = {batch for block in encoded.signatures for own in block for batch in own.batches}
+def _compute_seconds(
+    clips: Sequence[Extracted],
+    vocabularies: list[list[Vocabularies]],
+    signatures: Sequence[Entry],
+    outcomes: Sequence[Outcome],
+) -> dict[str, float]:
+    learned = {entry for block in vocabularies for own in block for entry in own.entries}
     return {
         **{
-            stage: sum(clip.seconds.get(stage, 0.0) for clip in encoded.clips)
+            stage: sum(clip.seconds.get(stage, 0.0) for clip in clips)
             for stage in ("decode", "guidance", "detect", "describe")
         },
         "vocabulary": sum(entry.header()["seconds"] for entry in learned),
-        "encode": sum(entry.header()["seconds"] for entry in batches),
+        "encode": sum(entry.header()["seconds"] for entry in set(signatures)),
         "classify": sum(outcome.seconds for outcome in outcomes),
     }

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from stbench.core.folds import deal_folds
 from stbench.core.parts import NEVER, Classifier, Floats, Matrix, Scores, Targets
 
+USUAL_SHARPNESS = 8.0  # for decoding with a model that has none; margins are of about 1
 _FOLDS = 5
 _SHARPNESSES = np.geomspace(0.01, 1000, 200)
 

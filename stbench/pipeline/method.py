@@ -17,6 +17,7 @@ from stbench.core.parts import (
     Mirrorable,
 )
 from stbench.core.wording import name_of
+from stbench.detectors.scale_space import ScaleSpaceDetector
 from stbench.errors import StbenchError
 from stbench.guidance.guide import Guiding
 
@@ -46,6 +47,14 @@ class Channel:
         check_flag(f"method.channels.{self.name}.mirrored", self.mirrored)
         if self.mirrored and not isinstance(self.descriptor, Mirrorable):
             raise StbenchError(f"the descriptor of the channel {self.name} cannot be mirrored")
+
+    @property
+    def reach(self) -> int:
+        """How many frames on each side of a point it and its vector depend on."""
+        detector = self.detector
+        tau = max(getattr(detector, "taus", None) or [getattr(detector, "tau", 1)])
+        filtered = detector.reach(1, tau)[0] if isinstance(detector, ScaleSpaceDetector) else 0
+        return max(self.descriptor.reach(tau), filtered + 1)
 
     def views(self, features: Features) -> Iterator[Features]:
         """The features as the encoder gets them."""

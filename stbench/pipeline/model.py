@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from stbench.core.checks import check_number
-from stbench.core.parts import Arrays, Matrix, Pooling, Scorer, Scores
+from stbench.core.checks import check_arrays, check_number
+from stbench.core.parts import Arrays, Floats, Matrix, Pooling, Scorer, Scores
 from stbench.errors import StbenchError
 from stbench.pipeline.encoding import Batches, encode
 from stbench.pipeline.method import Method
+from stbench.pipeline.timing import Timing
 from stbench.video import Resampling, open_reader
 from stbench.video.reader import Source
 from stbench.video.resampling import Formats
@@ -27,6 +28,8 @@ class TrainedMethod:
     fitted: Arrays  # the classifier's
     sharpness: float | None  # of its probabilities; None if they are not calibrated
     trained_on: dict[str, Any]
+    timing: Timing
+    changes: Floats | None  # (from, to): a second, in the recordings that it learned from, if any
 
     def resampling_for(self, source: Source) -> Resampling:
         if self.formats is None:
@@ -48,7 +51,11 @@ class TrainedMethod:
             self.method.channels, self.vocabularies, self.trained_on["words"], strict=True
         ):
             channel.encoder.check(vocabulary, words, channel.descriptor.size)
-        lengths = list(map(len, self.signatures([])))
+        check_number("its step", self.timing.step, 0.001)
+        if self.changes is not None:
+            check_arrays({"changes": self.changes}, changes=(len(self.classes),) * 2)
+            check_number("each of its rates of change", self.changes.min())
+        lengths = list(map(len, self.alone(self.signatures([]))))
         self.method.classifier.check(self.fitted, lengths, len(self.classes))
 
     @cached_property
@@ -70,6 +77,10 @@ class TrainedMethod:
             own[0] * share
             for own, share in zip(signatures, self.method.shares(counts), strict=True)
         ]
+
+    def alone(self, signatures: list[Matrix]) -> list[Matrix]:
+        """A clip has no neighbours, so it is its own context."""
+        return [np.tile(own, 3) for own in signatures] if self.timing.context else signatures
 
     @cached_property
     def _scorer(self) -> Scorer:

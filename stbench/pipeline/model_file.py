@@ -1,6 +1,7 @@
 """A trained method as one file of arrays and JSON. Loading unpickles nothing."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import asdict
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -16,9 +17,11 @@ from stbench.errors import StbenchError
 from stbench.pipeline.method import Method
 from stbench.pipeline.model import TrainedMethod
 from stbench.pipeline.stored_parts import from_json, to_json
+from stbench.pipeline.timing import Timing
 from stbench.video.resampling import Format, Formats
 
 FORMAT_VERSION = 2
+_TIMING_1 = {"step": 0.2, "window": 2.0, "context": False}  # version 1 kept no lengths of clips
 
 
 def write_model(model: TrainedMethod, path: Path) -> None:
@@ -32,6 +35,8 @@ def write_model(model: TrainedMethod, path: Path) -> None:
                 "classes": model.classes,
                 "sharpness": model.sharpness,
                 "trained_on": model.trained_on,
+                "timing": asdict(model.timing),
+                "changes": to_json(model.changes),
             }
         )
         archive.add(model.fitted, "classifier/")
@@ -52,7 +57,7 @@ def read_model(path: Path, functions: Iterable[str | Callable[..., Any]] = ()) -
             if (version := header["format_version"]) not in range(1, FORMAT_VERSION + 1):
                 raise StbenchError(f"it has format version {version!r}. Upgrade stbench")
             if version == 1:
-                header |= {"formats": None, "sharpness": None}
+                header |= dict.fromkeys(("formats", "sharpness", "changes")) | {"timing": _TIMING_1}
             method = from_json(header["method"], allowed)
             model = TrainedMethod(
                 method,
@@ -63,6 +68,8 @@ def read_model(path: Path, functions: Iterable[str | Callable[..., Any]] = ()) -
                 archive.arrays("classifier/") if version > 1 else _classifier_1(archive, method),
                 header["sharpness"],
                 {"notes": []} | header["trained_on"],
+                Timing(**header["timing"]),
+                None if header["changes"] is None else np.array(header["changes"], float),
             )
         model.check()
         return model

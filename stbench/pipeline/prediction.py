@@ -13,7 +13,7 @@ from stbench.pipeline.stillness import moves
 from stbench.video import opener
 from stbench.video.reader import Source
 
-DAMAGED = "decodes only in part"
+DAMAGED, STILL, NO_POINTS = "decodes only in part", "nothing moves", "no points were found"
 
 
 class Encoded(NamedTuple):
@@ -41,12 +41,15 @@ def encode_video(model: TrainedMethod, source: Source, abstain: bool) -> Encoded
     video, channels = extraction.video, model.method.channels
     if len(video) < 2:
         lack = "it has one frame"
-    elif not moves(video, 0, len(video)):
-        lack = "nothing moves"
+    elif not moves(video):
+        lack = STILL
     else:
-        lack = "" if len(extraction.points(channels[0].detector)) else "no points were found"
+        lack = "" if len(extraction.points(channels[0].detector)) else NO_POINTS
     signatures = None if lack and abstain else model.signatures(extraction.features(channels))
-    return Encoded(signatures, "; ".join(filter(None, [lack, DAMAGED * video.decoded_in_part])))
+    return Encoded(
+        signatures and model.alone(signatures),
+        "; ".join(filter(None, [lack, DAMAGED * video.decoded_in_part])),
+    )
 
 
 def classify(model: TrainedMethod, items: Sequence[Encoded]) -> list[Prediction]:

@@ -1,10 +1,13 @@
 """Videos that are given as arrays."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from xxhash import xxh3_128_hexdigest
 
+from stbench.core.files import atomic_path
 from stbench.errors import StbenchError
 
 
@@ -24,3 +27,12 @@ def checked_frames(video: ArrayLike, colour: bool = True) -> NDArray[Any]:
             f"a video is uint8, or floats in [0, 1]; this one is {frames.dtype} with other values"
         )
     return np.require(frames, np.float32, ["C", "W"])
+
+
+def saved_array(video: ArrayLike, cache_dir: str | Path) -> Path:
+    """A file of the frames, since workers read clips from disk."""
+    frames = checked_frames(video)
+    key = xxh3_128_hexdigest(f"{frames.shape} {xxh3_128_hexdigest(frames.data)}".encode())
+    with atomic_path(path := Path(cache_dir, "arrays", f"{key}.npy").absolute()) as draft:
+        np.save(draft, frames)
+    return path
