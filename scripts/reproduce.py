@@ -20,7 +20,7 @@ from stbench.errors import StbenchError
 from stbench.evaluation.record import RESULTS_FILE
 from stbench.evaluation.run import find_runs
 from stbench.reports.overview import all_tables
-from stbench.reports.table import FORMATS
+from stbench.reports.formats import FORMATS
 
 SUFFIXES = {"markdown": "md", "csv": "csv", "latex": "tex"}
 

@@ -10,7 +10,7 @@ from stbench.errors import StbenchError
 from stbench.evaluation.run import find_runs
 from stbench.reports.overview import all_tables
 from stbench.reports.page import page
-from stbench.reports.plots import comparison_plots, confusion_plot
+from stbench.reports.plots import comparison_plots, confusion_plots, write_each
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -18,6 +18,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("-o", "--output", required=True, type=Path, metavar="FILE.html")
     parser.add_argument(
         "--page-only", action="store_true", help="write no PDF and PNG files to FILE_plots/"
+    )
+    parser.add_argument(
+        "--no-frames", action="store_true", help="show no frames of the misclassified clips"
     )
 
 
@@ -27,10 +30,10 @@ def main(arguments: Namespace) -> None:
         raise StbenchError(f"the report is a web page, so {output} must end in .html")
     runs = find_runs(arguments.folders)
     plots = comparison_plots(runs)
-    write_text(output, page("Action recognition results", runs, all_tables(runs), plots))
+    frames = not arguments.no_frames
+    write_text(output, page("Action recognition results", runs, all_tables(runs), plots, frames))
     print(f"Wrote {output}")
     if not arguments.page_only:
         folder = output.with_name(f"{output.stem}_plots")
-        for plot in tqdm([*plots, *map(confusion_plot, runs)], "plots", disable=None, leave=False):
-            plot.write(folder)
+        write_each(tqdm(plots + confusion_plots(runs), "plots", disable=None, leave=False), folder)
         print(f"Wrote its plots to {folder}")

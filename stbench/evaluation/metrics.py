@@ -5,7 +5,7 @@ class. `weights`, (..., clips), counts each clip so many times, which is how a r
 Classes with no test clip are left out of a mean over classes.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,16 +37,31 @@ def class_accuracies(
     return _share((weights * right) @ truth, weights @ truth)
 
 
-def average_precisions(truth: NDArray[np.bool_], scores: Floats, weights: Floats) -> Floats:
-    """(..., classes): the precision at each relevant clip, averaged; tied scores rank together."""
-    columns = []
+def _ranked(
+    truth: NDArray[np.bool_], scores: Floats, weights: Floats
+) -> Iterator[tuple[Floats, Floats]]:
+    """For each class, the hits and the precision down its ranking; tied scores rank together."""
     for relevant, score in zip(truth.T, scores.T, strict=True):
         order = np.argsort(-score, kind="stable")
         last_tied = np.searchsorted(-score[order], -score[order], side="right") - 1
         hits = weights[..., order] * relevant[order]
         found, seen = hits.cumsum(-1), weights[..., order].cumsum(-1)
-        precision = np.nan_to_num(_share(found, seen))[..., last_tied]
-        columns.append(_share((hits * precision).sum(-1), hits.sum(-1)))
+        yield hits, np.nan_to_num(_share(found, seen))[..., last_tied]
+
+
+def average_precisions(truth: NDArray[np.bool_], scores: Floats, weights: Floats) -> Floats:
+    """(..., classes): the precision at each relevant clip, averaged."""
+    rankings = _ranked(truth, scores, weights)
+    return np.stack([_share((hits * p).sum(-1), hits.sum(-1)) for hits, p in rankings], -1)
+
+
+def eleven_point_precisions(truth: NDArray[np.bool_], scores: Floats, weights: Floats) -> Floats:
+    """(..., classes): the best precision at a recall of 0, 0.1, ... 1 or more, averaged."""
+    columns = []
+    for hits, precision in _ranked(truth, scores, weights):
+        found = hits.cumsum(-1)
+        best = [(precision * (10 * found >= n * found[..., -1:])).max(-1) for n in range(11)]
+        columns.append(np.where(found[..., -1] > 0, np.mean(best, 0), np.nan))
     return np.stack(columns, -1)
 
 

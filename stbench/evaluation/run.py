@@ -1,9 +1,11 @@
 """A finished run as reports see it: its figures, its settings and what it is called."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from natsort import natsorted
@@ -13,6 +15,7 @@ from stbench.errors import StbenchError
 from stbench.evaluation import metrics
 from stbench.evaluation.metrics import Floats
 from stbench.evaluation.record import RESULTS_FILE, Record, read_record
+from stbench.evaluation.settings import leaves, parsed
 from stbench.evaluation.statistics import Estimate, effective_size
 
 PAPER_DATASETS = {
@@ -31,6 +34,26 @@ _PAPER_PARTS = {
 }
 SGSH_METHODS = ("sgsh", "sh")
 _SGSH_PARTS = _PAPER_PARTS | {"detector": "dog", "descriptor": "cube_sift", "vocabulary": "quick"}
+ELEVEN_POINT = "mean_average_precision_11_point"
+_PRECISIONS = {
+    "mean_average_precision": metrics.average_precisions,
+    ELEVEN_POINT: metrics.eleven_point_precisions,
+}
+_ENOUGH_DENSITY = 0.95
+
+K = TypeVar("K")
+T = TypeVar("T")
+
+
+class Mistake(NamedTuple):
+    """A clip that was wrong in `wrong` of its `tests`, over all folds and vocabulary sizes."""
+
+    clip: str
+    labels: list[int]
+    answers: list[int]  # the commonest first
+    wrong: int
+    tests: int
+    margin: float  # the mean lead of a wrong class, with 0 for a test that was right
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,13 +75,35 @@ class Run:
         return [mark for mark in ("synthetic", "partial", "leaking") if self.record.get(mark)]
 
     @property
+    def title(self) -> str:
+        summary = self.record["dataset"]
+        return PAPER_DATASETS.get(summary["name"], summary["title"])
+
+    @property
     def dataset(self) -> str:
         """The dataset's title, never without its marks."""
-        summary = self.record["dataset"]
-        title = PAPER_DATASETS.get(summary["name"], summary["title"])
-        remarks = [f"{mark.upper()} data" for mark in self.marks]
-        remarks += [self.distinction] if self.distinction else []
-        return f"{title} ({', '.join(remarks)})" if remarks else title
+        return marked(self.title, self.marks, self.distinction)
+
+    @property
+    def seed(self) -> Any:
+        return self.record["config"].get("seed")
+
+    @cached_property
+    def parts(self) -> dict[str, str]:
+        """The name of each part that it uses."""
+        named = self.record["parts"].items()
+        return {key: name for key, name in named if name and name != "none" and key != "experiment"}
+
+    @cached_property
+    def departures(self) -> dict[str, str]:
+        pairs = (item.partition("=")[::2] for item in sorted(self.record["departures"]))
+        return {key: value for key, value in pairs if not key.startswith("report.")}
+
+    @cached_property
+    def values(self) -> dict[str, Any]:
+        """Every setting, by its dotted key."""
+        changed = {key: parsed(text) for key, text in self.departures.items()}
+        return changed | dict(leaves(self.record["config"])) | self.parts
 
     @property
     def method(self) -> str:
@@ -73,10 +118,10 @@ class Run:
         usual = _SGSH_PARTS if self.part("method") in SGSH_METHODS else _PAPER_PARTS
         chosen = [
             f"{part}={name}"
-            for part, name in self.record["parts"].items()
-            if name not in (None, "none", usual.get(part)) and part not in without
+            for part, name in self.parts.items()
+            if name != usual.get(part) and part not in without
         ]
-        changed = sorted(self.record["departures"])
+        changed = [f"{key}={value}" for key, value in self.departures.items()]
         return chosen + [item for item in changed if item.split(".")[0] + "." not in without]
 
     def label(self, without: Collection[str] = ()) -> str:
@@ -96,7 +141,23 @@ class Run:
 
     @property
     def metric(self) -> str:
-        return self.record["headline"].replace("_", " ")
+        return figure_name(self.record["headline"])
+
+    @property
+    def figures(self) -> list[str]:
+        """The keys that `estimate` takes."""
+        is_ranked = self.record["headline"] in _PRECISIONS
+        return ["accuracy", "mean_class_accuracy", *(_PRECISIONS if is_ranked else ())]
+
+    @property
+    def points_per_frame(self) -> float:
+        return self.record["points_per_frame"]
+
+    @property
+    def missed_density(self) -> float | None:
+        """The density that was asked for, if the detector fell short of it."""
+        wanted = self.values.get("density")
+        return wanted if wanted and self.points_per_frame < _ENOUGH_DENSITY * wanted else None
 
     @property
     def seconds(self) -> float:
@@ -114,23 +175,41 @@ class Run:
 
     @cached_property
     def predicted(self) -> NDArray[np.intp]:
-        """(sizes, clips)"""
+        """(sizes, tests). A clip has a test in each fold that tests it."""
         return np.array([size["predicted"] for size in self.record["sizes"]], np.intp)
 
     @cached_property
     def right(self) -> NDArray[np.bool_]:
-        """(sizes, clips)"""
+        """(sizes, tests)"""
         return self.truth[np.arange(len(self.truth)), self.predicted]
 
     @cached_property
+    def clips(self) -> dict[str, str]:
+        """Each test clip once, with its group, in the order of an estimate's weights."""
+        tested = self.record["tested"]
+        return dict(zip(tested["clips"], tested["groups"], strict=True))
+
+    @cached_property
     def groups(self) -> NDArray[np.intp]:
-        return np.unique(self.record["tested"]["groups"], return_inverse=True)[1]
+        return np.unique(list(self.clips.values()), return_inverse=True)[1]
+
+    @cached_property
+    def _clip_of_test(self) -> NDArray[np.intp]:
+        numbers = {clip: number for number, clip in enumerate(self.clips)}
+        return np.array([numbers[clip] for clip in self.record["tested"]["clips"]])
+
+    @cached_property
+    def test_counts(self) -> NDArray[np.intp]:
+        """(clips, classes): how often each clip was tested, under each of its labels."""
+        counts = np.zeros((len(self.clips), len(self.classes)), np.intp)
+        np.add.at(counts, self._clip_of_test, self.truth)
+        return counts
 
     def by_class(self, key: str, weights: Floats) -> Floats:
         """(sizes, ..., classes): the values that the figure `key` is the mean of."""
-        if key == "mean_average_precision":
+        if key in _PRECISIONS:
             scores = (np.array(size["scores"]) for size in self.record["sizes"])
-            return np.array([metrics.average_precisions(self.truth, s, weights) for s in scores])
+            return np.array([_PRECISIONS[key](self.truth, own, weights) for own in scores])
         return np.array([metrics.class_accuracies(self.truth, p, weights) for p in self.predicted])
 
     def by_size(self, key: str, weights: Floats) -> Floats:
@@ -140,15 +219,35 @@ class Run:
 
     def estimate(self, key: str) -> Estimate:
         """The figure `key`, as a mean over the vocabulary sizes."""
-        size = len(self.truth) if key == "accuracy" else effective_size(self.truth.sum(0))
-        return Estimate(lambda weights: self.by_size(key, weights).mean(0), self.groups, size)
+
+        def score(weights: Floats) -> Floats:
+            return self.by_size(key, weights[..., self._clip_of_test]).mean(0)
+
+        counts = self.test_counts.max(1, keepdims=True) if key == "accuracy" else self.test_counts
+        sizes = counts.sum(0) ** 2 / np.maximum((counts**2).sum(0), 1)  # repeats add no clips
+        return Estimate(score, self.groups, effective_size(sizes))
 
     @cached_property
     def headline(self) -> Estimate:
         return self.estimate(self.record["headline"])
 
     def size_figures(self, key: str) -> list[float]:
-        return [size[key] for size in self.record["sizes"]]  # type: ignore[literal-required]
+        return self.by_size(key, np.ones(len(self.truth))).tolist()
+
+    @cached_property
+    def mistakes(self) -> list[Mistake]:
+        """The clips that were ever wrong, those that the classifier was surest of first."""
+        margins = np.array([size["margins"] for size in self.record["sizes"]])
+        tested, found = self.record["tested"], []
+        for clip, tests in grouped(range(len(self.truth)), tested["clips"].__getitem__).items():
+            if (wrong := ~self.right[:, tests]).any():
+                answers = Counter(self.predicted[:, tests][wrong].tolist())
+                labels, commonest = tested["labels"][tests[0]], dict(answers.most_common())
+                margin = float((margins[:, tests] * wrong).mean())
+                found.append(
+                    Mistake(clip, labels, list(commonest), answers.total(), wrong.size, margin)
+                )
+        return sorted(found, key=lambda own: (-own.margin, -own.wrong / own.tests))
 
     @cached_property
     def confusion(self) -> Floats:
@@ -163,6 +262,32 @@ class Run:
         cells = cells.reshape(count, count)
         with np.errstate(invalid="ignore"):
             return cells / cells.sum(1, keepdims=True)
+
+
+def figure_name(key: str) -> str:
+    return "11-point mean average precision" if key == ELEVEN_POINT else key.replace("_", " ")
+
+
+def marked(title: str, marks: Iterable[str], distinction: str = "") -> str:
+    remarks = [f"{mark.upper()} data" for mark in marks] + [distinction] * bool(distinction)
+    return f"{title} ({', '.join(remarks)})" if remarks else title
+
+
+def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+    groups: dict[K, list[T]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups
+
+
+def agree(runs: Sequence[Run]) -> bool:
+    """Whether there are runs, and all scored alike on every clip, as repeats of one run do."""
+
+    def outcome(run: Run) -> object:
+        shares = run.headline.without_each_clip.tolist() if len(run.groups) > 1 else None
+        return list(run.clips), run.headline.value, shares
+
+    return bool(runs) and all(outcome(run) == outcome(runs[0]) for run in runs[1:])
 
 
 def find_runs(folders: Sequence[Path]) -> list[Run]:
@@ -181,8 +306,7 @@ def numbered(runs: Sequence[Run]) -> list[Run]:
     """The runs numbered, with a distinction wherever one title covers several datasets or seeds."""
 
     def identity(run: Run) -> tuple[str, str]:
-        seed = run.record["config"].get("seed")
-        return f"seed {seed}", f"clips {run.record['dataset']['fingerprint'][:8]}"
+        return f"seed {run.seed}", f"clips {run.record['dataset']['fingerprint'][:8]}"
 
     identities: dict[str, set[tuple[str, str]]] = {}
     for run in runs:
@@ -191,5 +315,5 @@ def numbered(runs: Sequence[Run]) -> list[Run]:
     for number, run in enumerate(runs, 1):
         namesakes = zip(identity(run), zip(*identities[run.dataset], strict=True), strict=True)
         distinction = ", ".join(own for own, others in namesakes if len(set(others)) > 1)
-        result.append(Run(run.record, run.folder, number, distinction))
+        result.append(replace(run, number=number, distinction=distinction))
     return result

@@ -1,49 +1,47 @@
 """The tables of the 2012 paper, and the detector by descriptor grid of Wang et al. 2009."""
 
 from collections.abc import Iterable
+from functools import partial
 
-from stbench.evaluation.run import PAPER_DATASETS, Run
-from stbench.reports.cells import cell, density, grouped, metric_notes, score_text
+from stbench.evaluation.claims import MOTION, STRUCTURE, by_setting, in_paper_order
+from stbench.evaluation.run import PAPER_DATASETS, Run, figure_name, grouped
+from stbench.reports.cells import cell, density, metric_notes, other_figures, score_text
 from stbench.reports.published import PUBLISHED
-from stbench.reports.table import Table
+from stbench.reports.table import Table, each_row
 
-STRUCTURE = ("harris", "hessian", "klt")
-MOTION = ("cuboids", "asym")
 _FAMILIES = dict.fromkeys(STRUCTURE, "Structure-based") | dict.fromkeys(MOTION, "Motion-based")
 _NO_FIGURE = "none"
 
 
-def in_paper_order(detectors: Iterable[str]) -> list[str]:
-    names = set(detectors)
-    return [name for name in _FAMILIES if name in names] + sorted(names - _FAMILIES.keys())
-
-
-def by_setting(runs: Iterable[Run]) -> dict[str, dict[str, list[Run]]]:
-    """The runs by data and settings, then by detector."""
-    rows = grouped(runs, lambda run: run.label(["detector"]))
-    return {label: grouped(rows[label], lambda run: run.method) for label in sorted(rows)}
+def fills_table_1(runs: Iterable[Run]) -> bool:
+    """Whether an experiment asked for the paper's table, so that its gaps are worth showing."""
+    return any(run.part("experiment") in ("table1", "table2") for run in runs)
 
 
 def _on(dataset: str, runs: list[Run]) -> list[Run]:
     return [run for run in runs if run.follows_paper and run.record["dataset"]["name"] == dataset]
 
 
-def _accuracy(run: Run) -> str:
-    return score_text(run, "accuracy")
+def _figure_rows(label: str, cells: list[list[Run]]) -> list[list[str]]:
+    """The headline's row, and one for each figure that stands beside it."""
+    rows = [[label, *map(cell, cells)]]
+    for key in dict.fromkeys(key for same in cells for run in same for key in other_figures(run)):
+        rows.append(
+            [f"{label}: {figure_name(key)}", *(cell(same, partial(_figure, key)) for same in cells)]
+        )
+    return rows
 
 
-def _is_ranked(runs: Iterable[Run]) -> bool:
-    return any(run.record["headline"] == "mean_average_precision" for run in runs)
+def _figure(key: str, run: Run) -> str:
+    return score_text(run, key) if key in run.figures else _NO_FIGURE
 
 
 def _measured_rows(runs: list[Run], detectors: list[str]) -> list[list[str]]:
-    rows = []
-    for label, own in by_setting(runs).items():
-        cells = [own.get(name, []) for name in detectors]
-        rows.append([label, *map(cell, cells)])
-        if _is_ranked(next(iter(own.values()))):
-            rows.append([f"{label}: accuracy", *(cell(same, _accuracy) for same in cells)])
-    return rows
+    return [
+        row
+        for label, own in by_setting(runs).items()
+        for row in _figure_rows(label, [own.get(name, []) for name in detectors])
+    ]
 
 
 def _published_row(label: str, figures: dict[str, float], columns: Iterable[str]) -> list[str]:
@@ -52,13 +50,14 @@ def _published_row(label: str, figures: dict[str, float], columns: Iterable[str]
 
 def table_1(runs: list[Run]) -> Table:
     published, rows, cautions = PUBLISHED["detectors"], [], []
-    detectors = in_paper_order([*_FAMILIES, *(run.method for run in runs)])
+    is_whole = fills_table_1(runs)
+    detectors = in_paper_order([*(_FAMILIES if is_whole else ()), *(run.method for run in runs)])
     for dataset, title in PAPER_DATASETS.items():
         if own := _on(dataset, runs):
             rows += _measured_rows(own, detectors)
             rows.append(_published_row(title, published["figures"][dataset], detectors))
             cautions += [text for name, text in published["cautions"].items() if name == dataset]
-        else:
+        elif is_whole:
             rows.append([title, *(cell([]) for _ in detectors)])
     others = [run for run in runs if not run.follows_paper]
     rows += _measured_rows(others, detectors)
@@ -67,11 +66,12 @@ def table_1(runs: list[Run]) -> Table:
         notes += [f"Published figures are from {published['source']}.", *cautions]
     if others:
         notes.append(
-            "The rows after Hollywood have other data or settings than the paper's, and cannot be "
-            "set against its figures."
+            "Rows with other data or settings than the paper's cannot be set against its figures."
         )
     families = ["", *(_FAMILIES.get(name, "") for name in detectors)]
-    return Table("Table 1. Detectors by dataset", ["Dataset", *detectors], rows, notes, families)
+    header = ["Dataset", *detectors]
+    rivals = each_row(rows)
+    return Table("Table 1. Detectors by dataset", header, rows, notes, families, rivals)
 
 
 def table_2(runs: list[Run]) -> Table:
@@ -81,17 +81,19 @@ def table_2(runs: list[Run]) -> Table:
         _published_row(method, figures, PAPER_DATASETS)
         for method, figures in published["figures"].items()
     ]
-    cells = [_on(dataset, ours) for dataset in PAPER_DATASETS]
-    rows.append(["stbench, asym: measured", *map(cell, cells)])
-    if _is_ranked(ours):
-        rows.append(["stbench, asym: measured accuracy", *(cell(c, _accuracy) for c in cells)])
+    rivals = [  # Hollywood's figures are of different kinds
+        [(row, column) for row in range(len(rows) + 1)]
+        for column, dataset in enumerate(PAPER_DATASETS, 1)
+        if dataset not in published["cautions"]
+    ]
+    rows += _figure_rows("stbench, asym: measured", [_on(name, ours) for name in PAPER_DATASETS])
     notes = [
         *metric_notes(ours),
         f"Published figures are as quoted in {published['source']}.",
         *published["cautions"].values(),
     ]
     header = ["Method", *PAPER_DATASETS.values()]
-    return Table("Table 2. Against published methods", header, rows if ours else [], notes)
+    return Table("Table 2. Against published methods", header, rows if ours else [], notes, [], rivals)
 
 
 def density_table(runs: list[Run]) -> Table:
@@ -122,5 +124,6 @@ def descriptor_grids(runs: list[Run]) -> list[Table]:
                 for name in in_paper_order(run.method for run in own)
             ]
             title = f"Detectors by descriptor, after Wang et al. 2009: {label}"
-            tables.append(Table(title, ["Detector", *columns], rows, metric_notes(own)))
+            header, rivals = ["Detector", *columns], [[at for row in each_row(rows) for at in row]]
+            tables.append(Table(title, header, rows, metric_notes(own), rivals=rivals))
     return tables

@@ -1,86 +1,55 @@
-"""The exhibits of the 2016 paper: the same method with saliency guidance and without."""
+"""The exhibits of the 2016 paper: the same method with guidance and without."""
 
 from collections import Counter
-from dataclasses import dataclass
+from statistics import fmean
 
+from stbench.evaluation.gains import Match, find_matches, gains, pooled_pairs, single_pairs
 from stbench.evaluation.run import Run
-from stbench.evaluation.statistics import ALPHA, difference, holm
 from stbench.reports.cells import (
     DIFFERENCE_HEADER,
+    HOW_POOLED,
     NOT_RUN,
-    agree,
     cell,
     density,
     difference_cells,
-    grouped,
+    holm_note,
     metric_notes,
 )
 from stbench.reports.published import PUBLISHED
-from stbench.reports.table import Table
+from stbench.reports.table import Table, each_row
 from stbench.reports.text import percent
 
-
-@dataclass(frozen=True)
-class _Match:
-    """Runs that differ only in guidance."""
-
-    label: str
-    plain: list[Run]
-    guided: list[Run]
+_OUTCOMES = {1: "helps", -1: "hurts", 0: "can't tell"}
 
 
-def _matches(runs: list[Run], varied: list[str]) -> list[_Match]:
-    def label(run: Run) -> str:
-        return run.label([*varied, "guidance", "guidance."])
-
-    matches = []
-    for shared, own in sorted(grouped(runs, label).items()):
-        plain = [run for run in own if run.part("guidance") == "none"]
-        variants = grouped(
-            (run for run in own if run not in plain),
-            lambda run: run.label([*varied, *["guidance"] * (run.part("guidance") == "saliency")]),
-        )
-        matches += [_Match(name, plain, same) for name, same in (variants or {shared: []}).items()]
-    return matches
+def _gain_table(title: str, names: list[str], rows: list[list[str]], notes: list[str]) -> Table:
+    header = ["Dataset", *names, *DIFFERENCE_HEADER, "Guidance"]
+    notes = [*notes, "The difference is guided minus unguided."]
+    return Table(title, header, rows, notes, rivals=each_row([row[:3] for row in rows]))
 
 
-def _gain_table(title: str, names: list[str], matches: list[_Match], notes: list[str]) -> Table:
-    gains = {
-        match.label: difference(match.guided[0].headline, match.plain[0].headline)
-        for match in matches
-        if agree(match.guided) and agree(match.plain)
-    }
-    corrected = dict(zip(gains, holm([gain.p for gain in gains.values()]), strict=True))
-    rows = []
+def _single_table(title: str, names: list[str], matches: list[Match], notes: list[str]) -> Table:
+    found, rows = gains(single_pairs(matches)), []
     for match in matches:
-        if match.label in gains:
-            gain, p = gains[match.label], corrected[match.label]
-            outcome = "can't tell" if p >= ALPHA else "helps" if gain.value > 0 else "hurts"
-            test = [*difference_cells(gain, p), outcome]
-        else:
-            test = ["", "", "", "runs disagree" if match.plain and match.guided else NOT_RUN]
+        gain = found.get(match.label)
+        reason = "runs disagree" if match.plain and match.guided else NOT_RUN
+        test = [*difference_cells(gain), _OUTCOMES[gain.sign] if gain else reason]
         rows.append([match.label, cell(match.plain), cell(match.guided), *test])
-    notes = [
-        *metric_notes(run for match in matches for run in match.plain + match.guided),
-        "The difference is guided minus unguided, on the same test clips. The p values are "
-        f"corrected for the number of tests ({len(gains)}) by Holm's method; intervals are not.",
-        *notes,
-    ]
-    return Table(title, ["Dataset", *names, *DIFFERENCE_HEADER, "Guidance"], rows, notes)
+    runs = [run for match in matches for run in match.plain + match.guided]
+    return _gain_table(title, names, rows, [*metric_notes(runs), *notes, holm_note(len(found))])
 
 
-def _cost_table(title: str, names: list[str], matches: list[_Match], notes: list[str]) -> Table:
-    def speed_up(match: _Match) -> str:
-        if not match.plain:
-            return NOT_RUN
+def _pooled_table(title: str, names: list[str], runs: list[Run], varied: list[str]) -> Table:
+    pairs, rows = pooled_pairs(runs, varied), []
+    for label, gain in gains(pairs).items():
+        means = [fmean(pair[side].estimate().value for pair in pairs[label]) for side in (1, 0)]
+        rows.append([label, *map(percent, means), *difference_cells(gain), _OUTCOMES[gain.sign]])
+    return _gain_table(title, names, rows, [HOW_POOLED, holm_note(len(rows))])
 
-        def ratios(run: Run) -> str:
-            times = [
-                plain.feature_seconds / max(run.feature_seconds, 1e-9) for plain in match.plain
-            ]
-            return " or ".join(dict.fromkeys(f"{ratio:.2f}" for ratio in times))
 
-        return cell(match.guided, ratios)
+def _cost_table(title: str, names: list[str], matches: list[Match], notes: list[str]) -> Table:
+    def speed_up(match: Match) -> str:
+        return " or ".join(dict.fromkeys(f"{ratio:.2f}" for ratio in match.speed_ups)) or NOT_RUN
 
     def kept(run: Run) -> str:
         return percent(run.record["frames_kept"] / run.record["frames"])
@@ -107,7 +76,7 @@ def _cost_table(title: str, names: list[str], matches: list[_Match], notes: list
     return Table(title, header, rows, [note, *notes], families)
 
 
-def _class_table(match: _Match) -> Table:
+def _class_table(match: Match) -> Table:
     def row(name: str) -> list[str]:
         def counts(run: Run) -> Counter[str]:
             return Counter(run.record["class_counts"].get(name, {}))
@@ -129,15 +98,16 @@ def _class_table(match: _Match) -> Table:
 
 def sgsh_tables(runs: list[Run]) -> list[Table]:
     published, names = PUBLISHED["guidance"], ["SH", "SGSH"]
-    matches = _matches(runs, ["method"])
+    matches = find_matches(runs, ["method"])
     comparable = {
         run.dataset: published["gains"][name]
         for run in runs
         if (name := run.record["dataset"]["name"]) in published["gains"]
         and not run.marks
+        and run.part("guidance") in ("none", "saliency")
         and run.settings(["method", "guidance"]) == ["flow=brox"]
     }
-    gains = [
+    quoted = [
         f"Published gain on {dataset}: {gain} points ({published['source']})."
         for dataset, gain in comparable.items()
     ]
@@ -146,7 +116,8 @@ def sgsh_tables(runs: list[Run]) -> list[Table]:
         f"seconds a frame, for another program on another machine ({published['source']})."
     )
     return [
-        _gain_table("SGSH against SH (2016 paper, Table 1)", names, matches, gains),
+        _single_table("SGSH against SH (2016 paper, Table 1)", names, matches, quoted),
+        _pooled_table("Pooled gain of SGSH over SH", names, runs, ["method"]),
         _cost_table("The cost of SGSH and SH", names, matches, [speed] if comparable else []),
         *map(_class_table, matches),
     ]
@@ -154,8 +125,9 @@ def sgsh_tables(runs: list[Run]) -> list[Table]:
 
 def guided_detector_tables(runs: list[Run]) -> list[Table]:
     names = ["Unguided", "Guided"]
-    matches = [match for match in _matches(runs, []) if match.guided]
+    matches = [match for match in find_matches(runs, []) if match.guided]
     return [
-        _gain_table("Guidance in front of each detector", names, matches, []),
+        _single_table("Guidance in front of each detector", names, matches, []),
+        _pooled_table("Pooled gain from guidance for each detector", names, runs, []),
         _cost_table("The cost of guidance for each detector", names, matches, []),
     ]

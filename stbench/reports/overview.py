@@ -1,11 +1,11 @@
 """All the tables that a set of runs fills."""
 
-from stbench.evaluation.run import SGSH_METHODS, Run
-from stbench.reports.cells import density, grouped, metric_notes, score_text
+from stbench.evaluation.run import SGSH_METHODS, Run, grouped
+from stbench.reports.cells import density, metric_notes, score_text
 from stbench.reports.claims import claim_tables
 from stbench.reports.detector_tables import density_table, descriptor_grids, table_1, table_2
 from stbench.reports.guidance_tables import guided_detector_tables, sgsh_tables
-from stbench.reports.table import Table
+from stbench.reports.table import Table, in_column
 from stbench.reports.text import percent
 
 
@@ -29,6 +29,7 @@ def all_tables(runs: list[Run]) -> list[Table]:
 
 
 def _other_methods(runs: list[Run]) -> Table:
+    runs = sorted(runs, key=lambda run: run.name)
     rows = [
         [
             str(run.number),
@@ -38,11 +39,12 @@ def _other_methods(runs: list[Run]) -> Table:
             f"{round((~run.right).sum(1).mean(), 1):g} of {len(run.truth):,}",
             f"{run.record['frames'] / max(run.feature_seconds, 1e-9):.0f}",
         ]
-        for run in sorted(runs, key=lambda run: run.name)
+        for run in runs
     ]
     header = ["Run", "Method", "Dataset", "Figure", "Errors", "Frames/s"]
+    rivals = in_column(3, [run.dataset for run in runs])
     speed = "Frames/s is that of one core for decoding, guidance, detection and description."
-    return Table("Other methods", header, rows, [*metric_notes(runs), speed])
+    return Table("Other methods", header, rows, [*metric_notes(runs), speed], rivals=rivals)
 
 
 def _index(runs: list[Run]) -> Table:

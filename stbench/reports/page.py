@@ -9,14 +9,14 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from stbench.evaluation.run import Run
 from stbench.reports import run_tables
-from stbench.reports.cells import score_text
+from stbench.reports.cells import WARNINGS, score_text
 from stbench.reports.plots import Plot, size_plots
+from stbench.reports.strips import strips
 from stbench.reports.table import Table
 
-_WARNINGS = {
-    "synthetic": "SYNTHETIC data: the clips are generated, so this says nothing about real video.",
-    "partial": "PARTIAL data: clips are missing, so this cannot be set against published figures.",
-}
+_MOST_STRIPS = 1000  # in a report, shared among its runs
+_FEWEST_STRIPS = 20  # for a run, and all that its own page gets
+_QUICK_SECONDS = 3
 
 
 @cache
@@ -36,7 +36,7 @@ def html_table(tables: Sequence[Table]) -> str:
     return "".join(str(show(table)) for table in tables)
 
 
-def _details(run: Run) -> dict[str, Any]:
+def _details(run: Run, pictures: list[str | None]) -> dict[str, Any]:
     percents = np.nan_to_num(100 * run.confusion).tolist()
     return {
         "run": run,
@@ -46,26 +46,31 @@ def _details(run: Run) -> dict[str, Any]:
         "classes": run_tables.class_table(run),
         "time": run_tables.time_table(run),
         "mistakes": run_tables.mistake_table(run),
+        "strips": pictures,
         "confusion": list(zip(run.classes, percents, strict=True)),
     }
 
 
-def page(title: str, runs: list[Run], tables: Sequence[Table], plots: Sequence[Plot]) -> str:
-    return (
-        _templates()
-        .get_template("page.html.jinja")
-        .render(
-            title=title,
-            warnings=[
-                text for mark, text in _WARNINGS.items() if any(mark in r.marks for r in runs)
-            ],
-            tables=tables,
-            plots=plots,
-            details=list(map(_details, runs)),
-        )
+def _page(
+    title: str, details: list[dict[str, Any]], tables: Sequence[Table], plots: Sequence[Plot]
+) -> str:
+    marks = {mark for item in details for mark in item["run"].marks}
+    warnings = [text for mark, text in WARNINGS.items() if mark in marks]
+    template = _templates().get_template("page.html.jinja")
+    return template.render(
+        title=title, warnings=warnings, tables=tables, plots=plots, details=details
     )
+
+
+def page(
+    title: str, runs: list[Run], tables: Sequence[Table], plots: Sequence[Plot], frames: bool = True
+) -> str:
+    count = max(_MOST_STRIPS // len(runs), _FEWEST_STRIPS) if frames else 0
+    details = list(map(_details, runs, strips(runs, count)))
+    return _page(title, details, tables, plots)
 
 
 def run_page(run: Run) -> str:
     """The page of a run on its own."""
-    return page(run.name, [run], [], size_plots([run]))
+    (pictures,) = strips([run], _FEWEST_STRIPS, _QUICK_SECONDS)
+    return _page(run.name, [_details(run, pictures)], [], size_plots([run]))

@@ -1,23 +1,15 @@
 """Still pictures: a sheet of frames, and the temporal filters."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from stbench.detectors.motion import gabor_pair, sinc_pair
-from stbench.errors import StbenchError
-from stbench.reports.drawing import canvas, save
-from stbench.reports.text import printable
+from stbench.reports.drawing import canvas, legible, save
 
-PICTURES = (".png", ".jpg", ".jpeg", ".pdf", ".svg")
 _PANEL_INCHES = 1.9
-
-
-def check_picture_name(path: Path, others: Collection[str] = ()) -> None:
-    if path.suffix.lower() not in (suffixes := (*PICTURES, *others)):
-        raise StbenchError(f"cannot write {path}: its name must end in {', '.join(suffixes)}")
 
 
 def write_sheet(path: Path, title: str, frames: dict[int, dict[str, NDArray[np.uint8]]]) -> None:
@@ -39,7 +31,7 @@ def write_sheet(path: Path, title: str, frames: dict[int, dict[str, NDArray[np.u
                 axes.set(xticks=[], yticks=[], frame_on=False)
         for axes, caption in zip(grid[:, 0], first, strict=True):
             axes.set_ylabel(caption)
-        figure.suptitle(printable(title), x=0.01, ha="left", fontsize=9, weight="bold")
+        figure.suptitle(legible(title), x=0.01, ha="left", fontsize=9, weight="bold")
         save(figure, path)
 
 

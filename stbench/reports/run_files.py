@@ -8,6 +8,7 @@ from stbench.reports.page import run_page
 from stbench.reports.run_tables import size_table, summary_table
 from stbench.reports.table import as_markdown
 from stbench.reports.text import csv_text
+from stbench.reports.tidy import data_kind
 
 
 def run_table(run: Run) -> str:
@@ -23,7 +24,7 @@ def write_run_files(run: Run) -> None:
 
 def _predictions(run: Run) -> Iterator[tuple[object, ...]]:
     yield "clip", "group", "fold", "size", "label", "predicted", "score", "data"
-    tested, classes, marks = run.record["tested"], run.classes, " ".join(run.marks) or "real"
+    tested, classes, marks = run.record["tested"], run.classes, data_kind([run])
     labels = ["|".join(classes[label] for label in own) for own in tested["labels"]]
     clips = list(zip(tested["clips"], tested["groups"], tested["folds"], labels, strict=True))
     for size in run.record["sizes"]:

@@ -5,8 +5,8 @@ from collections import Counter
 import numpy as np
 
 from stbench.core.wording import counted, some
-from stbench.evaluation.run import Run
-from stbench.reports.cells import HOW_TO_READ, density, score_text
+from stbench.evaluation.run import ELEVEN_POINT, Run, figure_name
+from stbench.reports.cells import HOW_TO_READ, WARNINGS, density, other_figures, score_text
 from stbench.reports.table import Table
 from stbench.reports.text import percent
 
@@ -14,7 +14,7 @@ _MOST_MISTAKES = 500
 _FLAGS = {
     "without_points": "gave no points",
     "decoded_in_part": "decoded only in part",
-    "without_kept_frame": "had no frame that guidance would keep, so all frames were kept",
+    "without_kept_frame": "had no frame that guidance would keep, so all their frames were used",
 }
 
 
@@ -30,33 +30,38 @@ def summary_table(run: Run) -> Table:
     record, dataset = run.record, run.record["dataset"]
     header = ["Dataset", "Method", run.metric.capitalize()]
     row = [run.dataset, run.method, score_text(run)]
-    if record["headline"] == "mean_average_precision":
-        header.append("Accuracy")
-        row.append(score_text(run, "accuracy"))
-    groups, clips = int(run.groups.max()) + 1, len(set(record["tested"]["clips"]))
+    header += [figure_name(key).capitalize() for key in other_figures(run)]
+    row += [score_text(run, key) for key in other_figures(run)]
+    groups, clips = int(run.groups.max()) + 1, len(run.groups)
     notes = [
         HOW_TO_READ,
         f"Protocol: {dataset['protocol']}; {counted(clips, 'test clip')} in "
         + f"{counted(groups, 'group')} and " * (groups < clips)
         + f"{counted(dataset['n_folds'], 'fold')}.",
     ]
+    if clips < record["n_test"]:
+        notes.append(
+            f"Clips recur over the folds, in {record['n_test']:,} tests. The interval counts each "
+            "clip once."
+        )
+    if ELEVEN_POINT in run.figures:
+        notes.append("Which kind of average precision published figures use is unconfirmed.")
     if groups == 1 < clips:
         notes.append("With one test group, the interval resamples clips and holds for that group.")
     if run.part("guidance") != "none":
         notes.append(f"Guidance kept {record['frames_kept']:,} of {record['frames']:,} frames.")
+    notes += [WARNINGS["leaking"]] * ("leaking" in run.marks)
     notes += [f"Note: {note}" for note in dataset["notes"]] + _flag_notes(run)
     row.append(density(run))
     return Table(run.name, [*header, "Points per frame"], [row], notes)
 
 
 def size_table(run: Run) -> Table:
-    keys = ["accuracy", "mean_class_accuracy"]
-    if run.record["mean_average_precision"] is not None:
-        keys.append("mean_average_precision")
+    tests = len(run.truth)
     columns = {
         "Size": [str(size["size"]) for size in run.record["sizes"]],
-        **{key.replace("_", " ").capitalize(): map(percent, run.size_figures(key)) for key in keys},
-        "Errors": map(str, (~run.right).sum(1)),
+        **{figure_name(k).capitalize(): map(percent, run.size_figures(k)) for k in run.figures},
+        "Errors" + f" in {tests:,} tests" * (tests > len(run.groups)): map(str, (~run.right).sum(1)),
     }
     sizes = run.record["sizes"]
     if any({*used} != {size["size"]} for size in sizes for used in size["words"].values()):
@@ -75,7 +80,7 @@ def class_table(run: Run) -> Table:
     ranked = run.record["headline"] == "mean_average_precision"
     figures = run.by_class(run.record["headline"], np.ones(len(run.truth))).mean(0)
     rows = []
-    for name, clips, value in zip(run.classes, run.truth.sum(0), figures, strict=True):
+    for name, clips, value in zip(run.classes, (run.test_counts > 0).sum(0), figures, strict=True):
         counts = Counter(run.record["class_counts"].get(name, {}))
         frames = max(counts["frames"], 1)
         points, kept = f"{counts['points'] / frames:.1f}", percent(counts["frames_kept"] / frames)
@@ -94,20 +99,23 @@ def time_table(run: Run) -> Table:
 
 
 def mistake_table(run: Run) -> Table:
-    tested, wrong = run.record["tested"], (~run.right).sum(0)
-    clips = np.argsort(-wrong, kind="stable")[: np.count_nonzero(wrong)]
-    rows = []
-    for clip in clips[:_MOST_MISTAKES]:
-        answers = Counter(run.predicted[~run.right[:, clip], clip].tolist()).most_common()
-        rows.append(
-            [
-                tested["clips"][clip],
-                ", ".join(run.classes[label] for label in tested["labels"][clip]),
-                ", ".join(run.classes[answer] for answer, _ in answers),
-                f"{wrong[clip]} of {len(run.predicted)}",
-            ]
-        )
-    note = f"{len(clips):,} of {len(wrong):,} test clips were wrong at one size or more."
-    if len(clips) > len(rows):
-        note += f" These are the worst {len(rows)}; predictions.csv has all."
-    return Table("Misclassified clips", ["Clip", "Label", "Taken for", "Sizes wrong"], rows, [note])
+    rows = [
+        [
+            mistake.clip,
+            *(", ".join(run.classes[i] for i in own) for own in (mistake.labels, mistake.answers)),
+            f"{mistake.wrong} of {mistake.tests}",
+            f"{mistake.margin:.2f}",
+        ]
+        for mistake in run.mistakes[:_MOST_MISTAKES]
+    ]
+    note = (
+        f"{len(run.mistakes):,} of {len(run.groups):,} test clips were wrong at least once. A clip "
+        "is tested at each vocabulary size, in each fold that tests it."
+    )
+    has_margins = any(mistake.margin for mistake in run.mistakes)  # format 1 has none
+    if has_margins:
+        note += " The surest mistakes come first: check their labels."
+    if len(run.mistakes) > len(rows):
+        note += f" These are the first {len(rows)}; predictions.csv has all."
+    header = ["Clip", "Label", "Taken for", "Times wrong", "Margin"][: 4 + has_margins]
+    return Table("Misclassified clips", header, [row[: len(header)] for row in rows], [note])

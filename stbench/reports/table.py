@@ -1,22 +1,32 @@
-"""A table of plain text, and its Markdown, CSV and LaTeX forms."""
+"""A table of plain text, and its Markdown and CSV forms."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 
-from stbench.reports.text import csv_text, latex_text, markdown_text
+from stbench.evaluation.run import grouped
+from stbench.reports.text import csv_text, markdown_text
 
-_LATEX_PREAMBLE = r"""\documentclass{article}
-\usepackage[T1]{fontenc}
-\usepackage{lmodern,array,booktabs,longtable}
-\usepackage[a4paper,landscape,margin=15mm]{geometry}
-\setlength{\parindent}{0pt}
-\setlength{\tabcolsep}{4pt}
-\begin{document}
-\small
-"""
-_LATEX_LINE = 160  # characters that fit across the page
-_LATEX_UNBROKEN_ROWS = 15  # a table this short stays on one page with its title
+Rivals = list[list[tuple[int, int]]]
+"""Sets of cells, by row and column, whose figures compete."""
+
+_FIGURE = re.compile(r"(-?\d+(?:\.\d+)?)(?: (\(.*))?")
+
+
+def split_figure(cell: str) -> tuple[str, str]:
+    """The number that a cell starts with, if any, and the rest."""
+    return (match[1], match[2] or "") if (match := _FIGURE.fullmatch(cell)) else ("", cell)
+
+
+def each_row(rows: Sequence[Sequence[str]]) -> Rivals:
+    return [[(y, x) for x in range(1, len(row))] for y, row in enumerate(rows)]
+
+
+def in_column(column: int, datasets: Sequence[str]) -> Rivals:
+    """The rows of each dataset compete."""
+    places = [(row, column) for row in range(len(datasets))]
+    return list(grouped(places, lambda place: datasets[place[0]]).values())
 
 
 @dataclass(frozen=True)
@@ -26,6 +36,27 @@ class Table:
     rows: list[list[str]]
     notes: list[str] = field(default_factory=list)
     families: list[str] = field(default_factory=list)  # a heading above each column, if any
+    rivals: Rivals = field(default_factory=list)
+
+    @property
+    def best(self) -> set[tuple[int, int]]:
+        best = set()
+        for cells in self.rivals:
+            texts = {(y, x): split_figure(self.rows[y][x])[0] for y, x in cells}
+            figures = {place: float(text) for place, text in texts.items() if text}
+            if len(figures) > 1:
+                best |= {at for at, figure in figures.items() if figure == max(figures.values())}
+        return best
+
+    def renamed(self, names: Mapping[str, str]) -> "Table":
+        """With new names for whole cells, or for their pieces between commas and colons."""
+
+        def new(text: str) -> str:
+            return names.get(text) or "".join(names.get(p, p) for p in re.split(r"(, |: |\.$)", text))
+
+        header, *rows = (list(map(new, row)) for row in (self.header, *self.rows))
+        notes = list(map(new, self.notes))
+        return replace(self, title=new(self.title), header=header, rows=rows, notes=notes)
 
     @property
     def spans(self) -> list[tuple[str, int]]:
@@ -38,13 +69,13 @@ class Table:
         return [f"{name} ({family.lower()})" if family else name for name, family in pairs]
 
 
-def _widths(rows: list[list[str]]) -> list[int]:
+def column_widths(rows: list[list[str]]) -> list[int]:
     return [max(3, *map(len, column)) for column in zip(*rows, strict=True)]
 
 
 def _markdown_table(table: Table) -> str:
     rows = [list(map(markdown_text, row)) for row in (table.flat_header, *table.rows)]
-    widths = _widths(rows)
+    widths = column_widths(rows)
     rows.insert(1, ["-" * width for width in widths])
     lines = ["| " + " | ".join(map(str.ljust, row, widths)) + " |\n" for row in rows]
     notes = "".join(f"- {markdown_text(note)}\n" for note in table.notes)
@@ -61,47 +92,3 @@ def as_csv(tables: Sequence[Table]) -> str:
         csv_text([[table.title], table.flat_header, *table.rows, *zip(table.notes)])
         for table in tables
     )
-
-
-def _latex_columns(table: Table) -> str:
-    """Columns keep their own width, but the widest wrap as far as the page requires."""
-    widths = _widths([table.header, *table.rows])
-    limit = max(widths)
-    while limit > 4 and sum(min(width, limit) + 2 for width in widths) > _LATEX_LINE:
-        limit -= 1
-    wrapped = rf">{{\raggedright\arraybackslash}}p{{{limit / _LATEX_LINE:.3f}\linewidth}}"
-    return "".join(wrapped if width > limit else "l" for width in widths)
-
-
-def _latex_table(table: Table) -> str:
-    def line(cells: list[str]) -> str:
-        return " & ".join(map(latex_text, cells)) + r" \\"
-
-    spans = [rf"\multicolumn{{{n}}}{{l}}{{{latex_text(family)}}}" for family, n in table.spans]
-    lines = [
-        rf"\subsection*{{{latex_text(table.title)}}}",
-        rf"\begin{{longtable}}[l]{{{_latex_columns(table)}}}",
-        r"\toprule",
-        *([" & ".join(spans) + r" \\"] if spans else []),
-        line(table.header),
-        r"\midrule\endhead",
-        *("{}" + line(row) for row in table.rows),  # a rule would take a "(" as its own option
-        r"\bottomrule",
-        r"\end{longtable}",
-        *(latex_text(note) + r"\par" for note in table.notes),
-    ]
-    if len(table.rows) <= _LATEX_UNBROKEN_ROWS:
-        lines = [r"\begin{minipage}{\linewidth}", *lines, r"\end{minipage}\par\vspace{6mm}"]
-    return "\n".join(lines) + "\n"
-
-
-def as_latex(tables: Sequence[Table]) -> str:
-    """A whole document for pdflatex."""
-    return "\n".join([_LATEX_PREAMBLE, *map(_latex_table, tables), "\\end{document}\n"])
-
-
-FORMATS: dict[str, Callable[[Sequence[Table]], str]] = {
-    "markdown": as_markdown,
-    "csv": as_csv,
-    "latex": as_latex,
-}

@@ -64,5 +64,11 @@ def _latex_character(character: str) -> str:
     return f"(U+{ord(character):04X})"
 
 
+def slug(text: str) -> str:
+    """The text's words in any script, as a file's name."""
+    words = "_".join(re.findall(r"[^\W_]+(?:\.\d+)?", text.lower()))
+    return words.encode()[:150].decode(errors="ignore")
+
+
 def percent(share: float) -> str:
     return f"{100 * share:.1f}"

@@ -7,7 +7,7 @@ from records import HOSTILE, make_record, store
 from stbench.errors import StbenchError
 from stbench.evaluation.run import Run, find_runs, numbered
 from stbench.reports.overview import all_tables
-from stbench.reports.table import FORMATS
+from stbench.reports.formats import FORMATS
 
 POOR = [i for i in range(36) if i % 4]
 SGSH = {"method": "sgsh", "detector": "dog", "descriptor": "cube_sift", "vocabulary": "quick"}
