@@ -27,6 +27,8 @@ def make_record(
     multilabel=False,
     seed=0,
     parts=None,
+    prefix="",
+    config=None,
     **fields,
 ):
     """A clip for each group and class. Those numbered in `wrong` are taken for the next class.
@@ -73,6 +75,7 @@ def make_record(
         "synthetic": False,
         "leaking": False,
         "sources": {},
+        "working_folder": "",
         "outside_code": {},
         "dataset": {
             "name": dataset,
@@ -98,7 +101,7 @@ def make_record(
         | (parts or {}),
         "departures": [],
         "tested": {
-            "clips": [f"{classes[label]}/{i}.avi" for i, label in enumerate(labels)],
+            "clips": [f"{prefix}{classes[label]}/{i}.avi" for i, label in enumerate(labels)],
             "groups": [f"person{i // len(classes)}" for i in range(count)],
             "folds": [i // len(classes) for i in range(count)],
             "labels": labels[:, None].tolist(),
@@ -111,7 +114,7 @@ def make_record(
         "flagged": {"without_points": [], "decoded_in_part": [], "without_kept_frame": []},
         "seconds": {"features": 1.0},
         "compute_seconds": {"decode": 1.0, "detect": 5.0, "describe": 4.0, "classify": 2.0},
-        "config": {"seed": seed},
+        "config": {"seed": seed} | (config or {}),
         "command": f"stbench run dataset={dataset}",
         "versions": {"stbench": "0.1.0"},
     } | fields

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from stbench.config.building import build_dataset, build_method, build_resampling
+from stbench.config.building import build, build_dataset, build_method, build_resampling
 from stbench.config.choices import split_overrides
 from stbench.config.detectors import chosen_detectors
 from stbench.core.checks import check_integer
@@ -18,7 +18,7 @@ from stbench.detectors.scale_space import ScaleSpaceDetector
 from stbench.errors import StbenchError
 from stbench.evaluation.repeatability import FORMAT_VERSION, RepeatabilityRecord, Trial
 from stbench.inspection.changes import CHANGES
-from stbench.inspection.overlays import detector_panels, guidance_panels, tiled
+from stbench.inspection.overlays import GuidanceViews, detector_panels, tiled
 from stbench.inspection.repeatability import Repeatability
 from stbench.pipeline.features import Extraction
 from stbench.reports.drawing import check_picture_name
@@ -35,9 +35,13 @@ def show(
     output: str | Path,
     *overrides: str,
     at: Sequence[int] | None = None,
+    views: Sequence[str] = (),
     config_dirs: Sequence[str | Path] = (),
 ) -> None:
-    """Draw what the detectors find, as a picture of the frames `at`, or as a video."""
+    """Draw what the detectors find, as a picture of the frames `at`, or as a video.
+
+    With guidance, `views` picks from frame, saliency, mask, foreground, flow, unguided and guided.
+    """
     path, output = Path(video), Path(output)
     check_picture_name(output, () if at else CODECS)
     if output.exists() and output.samefile(path):
@@ -49,16 +53,19 @@ def show(
     if grey.decoded_in_part:
         print(f"{path} decodes only in part; showing {len(grey)} frames", file=sys.stderr)
     times = None if output.suffix.lower() in CODECS else _times(at, len(grey))
-    if guidance is None:
-        views = detector_panels(extraction, colour, detectors, times)
+    if guidance is not None:
+        flow = build(setup.settings["flow"])
+        panels = GuidanceViews(extraction, colour, detectors, guidance, flow).panels(times, views)
+    elif views:
+        raise StbenchError("--views needs guidance, such as method=sgsh or guidance=motion")
     else:
-        views = guidance_panels(extraction, colour, detectors, times, guidance)
+        panels = detector_panels(extraction, colour, detectors, times)
     if times is None:
         write_video(
-            output, map(tiled, tqdm(views, "frames", len(grey), False, disable=None)), grey.fps
+            output, map(tiled, tqdm(panels, "frames", len(grey), False, disable=None)), grey.fps
         )
     else:
-        write_sheet(output, path.name, dict(zip(times, views, strict=True)))
+        write_sheet(output, path.name, dict(zip(times, panels, strict=True)))
 
 
 def _times(chosen: Sequence[int] | None, count: int) -> list[int]:

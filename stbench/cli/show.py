@@ -4,6 +4,7 @@ examples:
   stbench show clip.avi -o points.png
   stbench show clip.avi -o points.mp4 detector=klt,asym
   stbench show clip.avi -o guidance.png method=sgsh
+  stbench show clip.avi -o flow.png method=sgsh --views frame,flow
   stbench show --filters -o filters.pdf
 """
 
@@ -34,6 +35,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--at", action="append", type=int, metavar="FRAME", help="a frame to picture, from 0"
     )
+    parser.add_argument(
+        "--views",
+        default="",
+        metavar="A,B",
+        help="with guidance, some of frame, saliency, mask, foreground, flow, unguided, guided",
+    )
     parser.add_argument("--filters", action="store_true", help="plot the temporal filters instead")
     add_config_dir(parser)
 
@@ -52,6 +59,7 @@ def main(arguments: Namespace) -> None:
             arguments.output,
             *overrides,
             at=arguments.at,
+            views=arguments.views.replace(",", " ").split(),
             config_dirs=arguments.config_dir,
         )
     print(f"Wrote {arguments.output}")

@@ -56,7 +56,9 @@ def main(arguments: Namespace) -> None:
     if arguments.table is None:
         refuse_styling(arguments, "choose a table with --table")
         is_tidy = arguments.format == "tidy"
-        text = as_plain_csv(run_rows(runs)) if is_tidy else FORMATS[arguments.format](all_tables(runs))
+        text = (
+            as_plain_csv(run_rows(runs)) if is_tidy else FORMATS[arguments.format](all_tables(runs))
+        )
     elif arguments.format == "tidy":
         raise StbenchError("--format tidy is one table of all runs, so it takes no --table")
     else:

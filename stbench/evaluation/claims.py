@@ -45,7 +45,9 @@ class Evidence:
         own = self.detectors
         ranking = in_paper_order(own.keys() - self.disputed)
         ranking.sort(key=lambda name: -fmean(pool.estimate().value for pool in own[name]))
-        pairs = {(a, b): list(zip(own[a], own[b], strict=True)) for a, b in combinations(ranking, 2)}
+        pairs = {
+            (a, b): list(zip(own[a], own[b], strict=True)) for a, b in combinations(ranking, 2)
+        }
         return corrected({names: mean_difference(pools) for names, pools in pairs.items()})
 
     @property

@@ -25,7 +25,10 @@ def mean_difference(pairs: Sequence[Pair], figure: str = "") -> Difference:
     """The first of each pair minus the second, as a mean over the pairs' datasets."""
     families: list[tuple[set[str], list[Difference]]] = []
     for first, second in pairs:
-        clips, gaps = set(first.clips), [difference(first.estimate(figure), second.estimate(figure))]
+        clips, gaps = (
+            set(first.clips),
+            [difference(first.estimate(figure), second.estimate(figure))],
+        )
         for family in [family for family in families if family[0] & clips]:
             families.remove(family)
             clips, gaps = clips | family[0], gaps + family[1]
@@ -89,7 +92,9 @@ def _tested(pairs: dict[str, list[Pair]], figure: str) -> dict[str, Row]:
     gaps = corrected({name: mean_difference(own, figure) for name, own in pairs.items()})
     verdicts = {1: "better", -1: "worse", 0: "can't tell"}
     return {
-        name: Row([pool for pool, _ in own], own[0][1].name(), gaps[name], verdicts[gaps[name].sign])
+        name: Row(
+            [pool for pool, _ in own], own[0][1].name(), gaps[name], verdicts[gaps[name].sign]
+        )
         for name, own in pairs.items()
     }
 
@@ -111,7 +116,9 @@ def compare_runs(runs: Sequence[Run], baseline: Sequence[str] = (), figure: str 
         for pool in own:
             base = baselines.get(pool)
             reason = NO_BASELINE if base is None else "baseline" if base is pool else OTHER_CLIPS
-            rows.append(tests.get(pool.name(), Row([pool], base.name() if base else "", None, reason)))
+            rows.append(
+                tests.get(pool.name(), Row([pool], base.name() if base else "", None, reason))
+            )
     by_name = grouped(pairs, lambda pair: pair[0].name())
     pooled = _tested({name: own for name, own in by_name.items() if own[1:]}, figure)
     return Comparison(figure, rows, list(pooled.values()))

@@ -18,7 +18,9 @@ def swept_keys(pools: Sequence[Pool]) -> list[str]:
     """The settings that take several numbers along some line, those with the most first."""
 
     def steps(key: str) -> int:
-        return max((len({x for x, _ in line}) for line in _lines(pools, key, key).values()), default=0)
+        return max(
+            (len({x for x, _ in line}) for line in _lines(pools, key, key).values()), default=0
+        )
 
     counts = {key: steps(key) for pool in pools for key in pool.varied}
     return sorted((key for key in counts if counts[key] > 1), key=lambda key: -counts[key])

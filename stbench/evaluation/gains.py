@@ -53,7 +53,9 @@ def pooled_pairs(runs: Sequence[Run], varied: Sequence[str]) -> dict[str, list[P
     """For each setting that has several seeds or datasets, the guided and the unguided pools."""
 
     def unguided(pool: Pool) -> str:
-        keys = [key for key in pool.settings if key not in varied and not key.startswith("guidance")]
+        keys = [
+            key for key in pool.settings if key not in varied and not key.startswith("guidance")
+        ]
         return str([pool.dataset, *((key, pool.settings[key]) for key in keys)])
 
     pools = find_pools(runs)
@@ -66,7 +68,9 @@ def pooled_pairs(runs: Sequence[Run], varied: Sequence[str]) -> dict[str, list[P
         and are_paired(pool, base)
     ]
     return {
-        pooled_label([pool for pair in own for pool in pair], _unnamed(own[0][0].runs[0], varied)): own
+        pooled_label(
+            [pool for pair in own for pool in pair], _unnamed(own[0][0].runs[0], varied)
+        ): own
         for own in grouped(pairs, lambda pair: str(pair[0].settings)).values()
         if any(map(is_pooled, zip(*own, strict=True)))
     }

@@ -1,6 +1,7 @@
-"""Frames with points, saliency or masks drawn over them. Images are BGR."""
+"""Frames with points, saliency, masks or flow drawn over them. Images are BGR."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import product, repeat
 from typing import Any, cast
 
@@ -8,11 +9,12 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from stbench.core.footage import Footage, Frames
-from stbench.core.parts import Detector
+from stbench.core.footage import Footage, Frames, Stretch
+from stbench.core.parts import Detector, Flow
 from stbench.core.points import Points
 from stbench.detectors.scale_space import ScaleSpaceDetector
-from stbench.guidance.guide import Guidance, Guide
+from stbench.errors import StbenchError
+from stbench.guidance.guide import Guidance, Guide, Guiding
 from stbench.kernels.filters import radius
 from stbench.pipeline.features import Extraction
 
@@ -64,6 +66,10 @@ class Circles:
         return panel
 
 
+def _circles(detectors: Mapping[str, Detector], extraction: Extraction[Any]) -> dict[str, Circles]:
+    return {name: Circles(detector, extraction) for name, detector in detectors.items()}
+
+
 def _heat(detector: Detector, grey: Frames, points: Points) -> Iterator[Image | None]:
     """Each frame's saliency at the finest scale, on a log scale up to the strongest point's."""
     if not isinstance(detector, ScaleSpaceDetector) or not len(points):
@@ -100,7 +106,7 @@ def detector_panels(
 ) -> Iterator[Panels]:
     """A panel a detector at each of `times`; with None, at every frame and over the saliency."""
     grey = extraction.video
-    circles = {name: Circles(detector, extraction) for name, detector in detectors.items()}
+    circles = _circles(detectors, extraction)
     heats = {name: _heat(detectors[name], grey, own.points) for name, own in circles.items()}
     for t in range(grey.shape[0]) if times is None else times:
         frame = _panel(colour[t : t + 1][0])
@@ -112,27 +118,84 @@ def detector_panels(
         }
 
 
-def guidance_panels(
-    extraction: Extraction[Any],
-    colour: Frames,
-    detectors: Mapping[str, Detector],
-    times: Iterable[int] | None,
-    guidance: Guidance,
-) -> Iterator[Panels]:
-    """The frame, its saliency, its mask, and the points that guidance keeps."""
-    guide = cast(Guide, extraction.guide)
-    circles = {name: Circles(detector, extraction) for name, detector in detectors.items()}
-    for t in range(colour.shape[0]) if times is None else times:
-        frames = colour[t : t + 1]
-        frame, mask = _panel(frames[0]), guide.masks[t : t + 1][0] * np.uint8(255)
-        saliency = np.rint(255 * guidance.saliency(frames)[0]).astype(np.uint8)
-        backdrop = frame if guide.kept[t] else captioned(frame // 3, "frame dropped", line=3)
-        yield {
-            "frame": frame,
-            "saliency": _coloured(_panel(saliency)),
-            "mask": cv2.cvtColor(_panel(mask), cv2.COLOR_GRAY2BGR),
-            **{f"kept points\n{name}": own.draw(backdrop, t) for name, own in circles.items()},
+def flow_colours(field: NDArray[np.float32]) -> Image:
+    """Direction as hue, and speed as saturation: white is still, and the fastest is full."""
+    speed, angle = cv2.cartToPolar(field[..., 0].copy(), field[..., 1].copy(), angleInDegrees=True)
+    hsv = np.stack([angle, speed / max(speed.max(), 1), np.ones_like(speed)], -1)
+    return np.rint(255 * cv2.cvtColor(hsv, cv2.COLOR_HSV2BGR)).astype(np.uint8)
+
+
+class GuidanceViews:
+    """What the 2016 paper's figures show of a guided clip."""
+
+    def __init__(
+        self,
+        extraction: Extraction[Any],
+        colour: Frames,
+        detectors: Mapping[str, Detector],
+        guidance: Guiding,
+        flow: Flow,
+    ) -> None:
+        self._extraction, self._colour, self._detectors = extraction, colour, detectors
+        self._guidance, self._flow = guidance, flow
+
+    def panels(self, times: Iterable[int] | None, names: Sequence[str] = ()) -> Iterator[Panels]:
+        """The views with these names, or all, at each of `times`, or at every frame."""
+        views = {
+            "frame": lambda t: {"frame": self._frame(t)},
+            **({"saliency": self._saliency} if isinstance(self._guidance, Guidance) else {}),
+            "mask": lambda t: {"mask": cv2.cvtColor(self._mask(t), cv2.COLOR_GRAY2BGR)},
+            "foreground": self._foreground,
+            "flow": self._motion,
+            "unguided": self._unguided,
+            "guided": self._guided,
         }
+        for name in set(names) - views.keys():
+            raise StbenchError(f"there is no view {name}; choose from {', '.join(views)}")
+        return (
+            {caption: panel for name in names or views for caption, panel in views[name](t).items()}
+            for t in (range(self._colour.shape[0]) if times is None else times)
+        )
+
+    @property
+    def _guide(self) -> Guide:
+        return cast(Guide, self._extraction.guide)
+
+    @cached_property
+    def _all_points(self) -> dict[str, Circles]:
+        return _circles(self._detectors, Extraction(lambda _: self._extraction.video))
+
+    @cached_property
+    def _kept_points(self) -> dict[str, Circles]:
+        return _circles(self._detectors, self._extraction)
+
+    def _frame(self, t: int) -> Image:
+        return _panel(self._colour[t : t + 1][0])
+
+    def _mask(self, t: int) -> Image:
+        return _panel(self._guide.masks[t : t + 1][0] * np.uint8(255))
+
+    def _if_kept(self, panel: Image, t: int) -> Image:
+        return panel if self._guide.kept[t] else captioned(panel // 3, "frame dropped", line=3)
+
+    def _saliency(self, t: int) -> Panels:
+        saliency = cast(Guidance, self._guidance).saliency(self._colour[t : t + 1])[0]
+        return {"saliency": _coloured(_panel(np.rint(255 * saliency).astype(np.uint8)))}
+
+    def _foreground(self, t: int) -> Panels:
+        return {"foreground": self._if_kept(self._frame(t) * (self._mask(t) > 127)[..., None], t)}
+
+    def _motion(self, t: int) -> Panels:
+        field = Stretch(self._extraction.video[t : t + 2]).flow(self._flow)[0]
+        return {"flow": _panel(flow_colours(field))}
+
+    def _unguided(self, t: int) -> Panels:
+        frame = self._frame(t)
+        return {f"all points\n{name}": own.draw(frame, t) for name, own in self._all_points.items()}
+
+    def _guided(self, t: int) -> Panels:
+        frame, circles = self._if_kept(self._frame(t), t), self._kept_points
+        return {f"kept points\n{name}": own.draw(frame, t) for name, own in circles.items()}
 
 
 def captioned(panel: Image, caption: str, line: int = 1) -> Image:
@@ -146,6 +209,6 @@ def captioned(panel: Image, caption: str, line: int = 1) -> Image:
 def tiled(panels: Panels) -> Image:
     """The panels with their captions, as one frame of a video."""
     images = [captioned(panel, caption) for caption, panel in panels.items()]
-    columns = 2 if len(images) == 4 else min(len(images), 3)
+    columns = {4: 2, 7: 4}.get(len(images), min(len(images), 3))
     images += [np.zeros_like(images[0])] * (-len(images) % columns)
     return np.vstack([np.hstack(images[i : i + columns]) for i in range(0, len(images), columns)])

@@ -14,7 +14,7 @@ HOW_TO_READ = (
 )
 HOW_POOLED = (
     "A pooled difference is the mean over the datasets, which weigh the same. Its interval covers "
-    "the choice of test clips, and of the seed where there are several. It holds for these datasets."
+    "the choice of test clips, and of the seed if there are several. It holds for these datasets."
 )
 WARNINGS = {
     "synthetic": "SYNTHETIC data: the clips are generated, so this says nothing about real video.",

@@ -40,7 +40,7 @@ def _notes(comparison: Comparison) -> list[str]:
     runs = [run for pool in pools for run in pool.seeds]
     counts = {len(pool.seeds) for pool in pools}
     notes = [
-        "In %: the figure, with a 95% interval that covers the choice of test clips but not of seed."
+        "In %: the figure, with a 95% interval that covers test clips but not seeds."
         if counts == {1}
         else "In %: the mean over seeds, with a 95% interval that covers test clips and seeds; sd "
         "is over seeds." + " A row with one seed covers clips alone." * (1 in counts)
@@ -50,12 +50,16 @@ def _notes(comparison: Comparison) -> list[str]:
             "Differences from the baseline are paired by clip. The p values are corrected for the "
             "tests on their dataset by Holm's method."
         )
+    if len({row.baseline for row in rows} - {""}) > 1:
+        notes.append("Each row is tested against the baseline that shares its other settings.")
     notes += [HOW_POOLED] * bool(comparison.pooled)
     if shared := _shared(pools):
         notes.append(f"Every row has: {', '.join(shared)}")
     datasets = grouped(pools, lambda pool: pool.dataset)
     for dataset, own in datasets.items():
-        if extra := [s for s in _shared(own) if s not in shared and s.split("=")[0] not in own[0].varied]:
+        if extra := [
+            s for s in _shared(own) if s not in shared and s.split("=")[0] not in own[0].varied
+        ]:
             notes.append(f"{dataset} has: {', '.join(extra)}")
         seeds = [run for pool in own for run in pool.seeds]
         if len({run.record["dataset"]["fingerprint"] for run in seeds}) > 1:
@@ -102,13 +106,12 @@ def comparison_table(comparison: Comparison) -> Table:
         ],
         "sd": single(lambda pool: "" if (sd := pool.sd(figure)) is None else percent(sd)),
         "Points per frame": single(lambda pool: density(*pool.seeds)),
-        "Baseline": [row.baseline for row in rows],
         **dict(zip(DIFFERENCE_HEADER, map(list, tests), strict=True)),
         "Verdict": [row.verdict for row in rows],
     }
     rivals_of = columns["Dataset"][: len(pools)]
     is_short = any(run.missed_density for pool in pools for run in pool.seeds)
-    for name in ["Dataset", "Baseline", *["Points per frame"] * (not is_short)]:
+    for name in ["Dataset", *["Points per frame"] * (not is_short)]:
         if len({*columns[name]} - {""}) < 2:  # worth a column only if it varies
             del columns[name]
     columns = {name: cells for name, cells in columns.items() if any(cells)}

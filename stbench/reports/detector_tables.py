@@ -93,7 +93,9 @@ def table_2(runs: list[Run]) -> Table:
         *published["cautions"].values(),
     ]
     header = ["Method", *PAPER_DATASETS.values()]
-    return Table("Table 2. Against published methods", header, rows if ours else [], notes, [], rivals)
+    return Table(
+        "Table 2. Against published methods", header, rows if ours else [], notes, [], rivals
+    )
 
 
 def density_table(runs: list[Run]) -> Table:

@@ -70,7 +70,7 @@ def _font_with(character: str) -> str | None:
     upright = {f.name for f in fontManager.ttflist if (f.style, f.weight) == ("normal", 400)}
     # The last resort font has a box for every character, and the TeX fonts have their own codes.
     for family in [_FONT, *sorted(n for n in upright if not n.startswith(("Last Resort", "cm")))]:
-        if ord(character) in _characters(findfont(FontProperties([family]))):
+        if ord(character) in _characters(findfont(FontProperties(family=[family]))):
             return family
     return None
 

@@ -43,7 +43,9 @@ def one_table(
         items = (item.partition("=") for run in runs for item in run.settings())
         words = {"".join(item): in_words(item[0], parsed(item[2])) for item in items}
         table = table.renamed(words)
-        table = replace(table, title=table.title.removeprefix("Table 1. ").removeprefix("Table 2. "))
+        table = replace(
+            table, title=table.title.removeprefix("Table 1. ").removeprefix("Table 2. ")
+        )
     table = table.renamed(names or {})
     table = replace(table, title=caption or table.title)
     return as_fragment(table, label) if form == "latex" else FORMATS[form]([table])

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,10 @@ from stbench.reports.drawing import canvas, legible, save
 _PANEL_INCHES = 1.9
 
 
+def _lines(caption: str) -> str:
+    return "\n".join(map(legible, caption.split("\n")))
+
+
 def write_sheet(path: Path, title: str, frames: dict[int, dict[str, NDArray[np.uint8]]]) -> None:
     """A column for each frame and a row for each view of it; a single frame's views in one row."""
     columns = {f"frame {t}": panels for t, panels in frames.items()}
@@ -20,18 +25,33 @@ def write_sheet(path: Path, title: str, frames: dict[int, dict[str, NDArray[np.u
         columns = {caption: {frame: panel} for caption, panel in views.items()}
     first = next(iter(columns.values()))
     shape = next(iter(first.values())).shape[:2]
-    height, width = np.maximum(_PANEL_INCHES * np.divide(shape, max(shape)), 0.8)
-    with canvas(max(width * len(columns) + 0.5, 3), height * len(first) + 0.65) as figure:
+    height, width = np.maximum(_PANEL_INCHES * np.divide(shape, max(shape)), (0.35, 1.15))
+    beside = 0.2 + 0.062 * max(len(line) for caption in first for line in caption.split("\n"))
+    with canvas(max(width * len(columns) + beside, 3), height * len(first) + 0.65) as figure:
         figure.set_layout_engine("compressed", w_pad=0.02, h_pad=0.02, wspace=0, hspace=0)
         grid = figure.subplots(len(first), len(columns), squeeze=False)
         for column, (heading, panels) in zip(grid.T, columns.items(), strict=True):
-            column[0].set_title(heading)
+            column[0].set_title(_lines(heading))
             for axes, panel in zip(column, panels.values(), strict=True):
                 axes.imshow(panel[..., ::-1])
                 axes.set(xticks=[], yticks=[], frame_on=False)
         for axes, caption in zip(grid[:, 0], first, strict=True):
-            axes.set_ylabel(caption)
+            axes.set_ylabel(_lines(caption), rotation=0, ha="right", va="center")
         figure.suptitle(legible(title), x=0.01, ha="left", fontsize=9, weight="bold")
+        save(figure, path)
+
+
+def write_steps(path: Path, steps: Sequence[str]) -> None:
+    """A block diagram of stages that follow one another."""
+    box = {"boxstyle": "round,pad=0.5", "facecolor": "#e8f0f8", "edgecolor": "#0072b2"}
+    with canvas(1.35 * len(steps), 1) as figure:
+        axes, last = figure.subplots(), None
+        axes.set(xlim=(-0.5, len(steps) - 0.5), ylim=(-1, 1))
+        axes.set_axis_off()
+        for x, step in enumerate(steps):
+            arrow = last and {"arrowstyle": "<-", "patchB": last.get_bbox_patch()}
+            options: Any = {"ha": "center", "va": "center", "bbox": box, "arrowprops": arrow}
+            last = axes.annotate(step, (max(x - 1, 0), 0), (x, 0), **options)
         save(figure, path)
 
 

@@ -61,7 +61,9 @@ def size_table(run: Run) -> Table:
     columns = {
         "Size": [str(size["size"]) for size in run.record["sizes"]],
         **{figure_name(k).capitalize(): map(percent, run.size_figures(k)) for k in run.figures},
-        "Errors" + f" in {tests:,} tests" * (tests > len(run.groups)): map(str, (~run.right).sum(1)),
+        "Errors" + f" in {tests:,} tests" * (tests > len(run.groups)): map(
+            str, (~run.right).sum(1)
+        ),
     }
     sizes = run.record["sizes"]
     if any({*used} != {size["size"]} for size in sizes for used in size["words"].values()):

@@ -5,6 +5,7 @@ import math
 import time
 from collections.abc import Iterator, Sequence
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,11 @@ def _strip(path: str, span: Any, in_seconds: bool, fps: float | None) -> str | N
 
     try:
         if span:
-            span = Seconds(*span) if in_seconds else tuple(n if n == math.inf else int(n) for n in span)
+            span = (
+                Seconds(*span)
+                if in_seconds
+                else tuple(n if n == math.inf else int(n) for n in span)
+            )
         video = open_video(path, Resampling(height=_HEIGHT, fps=fps), span or None, colour=True)
         times = np.unique(((np.arange(_FRAMES) + 0.5) * len(video) / _FRAMES).astype(int))
         strip = np.hstack([video[t : t + 1][0] for t in times])
@@ -39,7 +44,9 @@ def _strip(path: str, span: Any, in_seconds: bool, fps: float | None) -> str | N
     return "data:image/jpeg;base64," + base64.b64encode(picture).decode()
 
 
-def strips(runs: Sequence[Run], count: int, seconds: float = math.inf) -> Iterator[list[str | None]]:
+def strips(
+    runs: Sequence[Run], count: int, seconds: float = math.inf
+) -> Iterator[list[str | None]]:
     """For each run, the strips of its first `count` mistakes, or of as many as time allows."""
     strip, deadline = cache(_strip), time.monotonic() + seconds
     for run in runs:
@@ -48,5 +55,6 @@ def strips(runs: Sequence[Run], count: int, seconds: float = math.inf) -> Iterat
         for mistake in run.mistakes[:count] if run.values.get("report.frames", True) else ():
             if not (source := sources.get(mistake.clip)) or (found and time.monotonic() > deadline):
                 break
-            found.append(strip(source["path"], tuple(source["span"] or ()), source["in_seconds"], fps))
+            path = str(Path(run.record["working_folder"], source["path"]))
+            found.append(strip(path, tuple(source["span"] or ()), source["in_seconds"], fps))
         yield found

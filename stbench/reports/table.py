@@ -52,7 +52,9 @@ class Table:
         """With new names for whole cells, or for their pieces between commas and colons."""
 
         def new(text: str) -> str:
-            return names.get(text) or "".join(names.get(p, p) for p in re.split(r"(, |: |\.$)", text))
+            return names.get(text) or "".join(
+                names.get(p, p) for p in re.split(r"(, |: |\.$)", text)
+            )
 
         header, *rows = (list(map(new, row)) for row in (self.header, *self.rows))
         notes = list(map(new, self.notes))

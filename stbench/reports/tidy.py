@@ -12,7 +12,7 @@ from stbench.reports.text import csv_text
 
 Rows = list[dict[str, Any]]
 
-_NOT_SETTINGS = ("n_jobs", "cache_dir", "parallel", "report", "method")
+_NOT_SETTINGS = ("n_jobs", "cache_dir", "cache_limit", "parallel", "progress", "report", "method")
 
 
 def _rectangular(rows: Rows) -> Rows:
@@ -34,7 +34,8 @@ def _settings(run: Run) -> dict[str, Any]:
     return {
         key: value
         for key, value in run.values.items()
-        if key in run.departures or not (key.split(".")[0] in unused or key.endswith("._target_"))
+        if key in run.departures
+        or not (key.split(".")[0] in unused or key.endswith(("._target_", ".cache_dir")))
     }
 
 

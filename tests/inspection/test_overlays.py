@@ -7,7 +7,7 @@ from stbench.core.points import make_points
 from stbench.detectors.motion import Asymmetric
 from stbench.guidance.guide import Guidance
 from stbench.inspection import overlays
-from stbench.inspection.overlays import Circles, detector_panels, guidance_panels
+from stbench.inspection.overlays import Circles, GuidanceViews, detector_panels, flow_colours
 
 ASYM = Asymmetric((2.0,), (2.0,), 1e-4, None)
 
@@ -64,7 +64,29 @@ def test_guidance_shows_only_points_inside_the_mask():
         return points[footage.is_foreground(points)]
 
     guidance = Guidance(left_third, 0.2, 0.5)
-    (panels,) = guidance_panels(*flash(60, guidance), {"two": two_points}, [5], guidance)
-    assert list(panels) == ["frame", "saliency", "mask", "kept points\ntwo"]
+    extraction, colour = flash(60, guidance)
+    views = GuidanceViews(
+        extraction,
+        colour + 20 * (colour == 0).astype("u1"),
+        {"two": two_points},
+        guidance,
+        rightwards,
+    )
+    (panels,) = views.panels([5])
+    captions = ["frame", "saliency", "mask", "foreground", "flow"]
+    assert list(panels) == [*captions, "all points\ntwo", "kept points\ntwo"]
     assert panels["mask"].mean() == pytest.approx(0.33 * 255, abs=1)
+    assert (panels["foreground"][:, :130] == 20).all() and not panels["foreground"][:, 134:].any()
+    assert (panels["flow"] == (0, 0, 255)).all()
     assert green(panels["kept points\ntwo"])[:, 1].mean() == pytest.approx(61.5, abs=1)
+    assert green(panels["all points\ntwo"])[:, 1].mean() == pytest.approx(171.5, abs=2)
+    assert list(next(views.panels([5], ["flow", "mask"]))) == ["flow", "mask"]
+
+
+def rightwards(stretch):
+    return np.full((*stretch.frames.shape, 2), (2, 0), np.float32)
+
+
+def test_flow_is_white_where_still_and_has_opposite_colours_for_opposite_ways():
+    colours = flow_colours(np.array([[[0, 0], [4, 0], [-4, 0], [2, 0]]], np.float32))
+    assert colours[0].tolist() == [[255] * 3, [0, 0, 255], [255, 255, 0], [128, 128, 255]]

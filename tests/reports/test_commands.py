@@ -42,7 +42,7 @@ def test_tables_load_no_heavy_library(tmp_path):
     store(tmp_path, [make_record(range(9))])
     command = [sys.executable, "-X", "importtime", "-m", "stbench", "tables", tmp_path]
     result = subprocess.run([*command, "--format", "csv"], capture_output=True, text=True)
-    assert list(csv.reader(result.stdout.splitlines()))[6][-1].startswith("75.0 (")
+    assert list(csv.reader(result.stdout.splitlines()))[2][-1].startswith("75.0 (")
     imported = {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
     assert "numpy" in imported and not imported & {"numba", "cv2", "sklearn", "matplotlib", "hydra"}
 
@@ -66,7 +66,7 @@ def test_show_draws_an_outside_detector(clip, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("word", "size"), [("scales=single", (600, 1200)), ("method=sgsh", (600, 800))]
+    ("word", "size"), [("scales=single", (600, 1200)), ("method=sgsh", (600, 1600))]
 )
 def test_show_writes_a_video_of_every_frame(clip, tmp_path, word, size):
     assert main(["show", clip, "-o", str(tmp_path / "a.mp4"), word]) == 0
@@ -84,6 +84,8 @@ def test_show_plots_the_filters(tmp_path):
         (["show", "CLIP", "-o", "CLIP"], "is the video itself"),
         (["show", "CLIP", "-o", "a.txt"], "must end in"),
         (["show", "CLIP", "-o", "a.png", "--at", "24"], "from 0 to 23"),
+        (["show", "CLIP", "-o", "a.png", "--views", "flow"], "needs guidance"),
+        (["show", "CLIP", "-o", "a.png", "--views", "saliency", "guidance=motion"], "no view"),
         (["show", "absent.avi", "-o", "a.png"], "absent.avi"),
         (["show", "-o", "a.png"], "takes one video"),
         (["repeatability", "CLIP", "detector=dense"], "no space-time saliency"),
@@ -133,3 +135,5 @@ def test_reproduce_runs_a_narrowed_sweep_and_reports_it(tmp_path, monkeypatch):
     assert len(list(folder.rglob("results.json"))) == 2
     for name in ("tables.md", "tables.csv", "tables.tex", "report.html"):
         assert "Paired comparisons: synthetic (SYNTHETIC" in (folder / name).read_text("utf-8")
+    figures = {path.name[:12] for path in folder.glob("figures/*")}
+    assert figures == {"2012_figure1", "2012_figure2", *(f"2016_figure{n}" for n in range(1, 7))}

@@ -17,13 +17,14 @@ def written(tmp_path_factory):
     shared = {"classes": HOSTILE, "sizes": (500, 600), "title": "<b>$\\x$</b>", "partial": True}
     records = [make_record([0], **shared), make_record(parts={"detector": "klt"}, **shared)]
     runs, output = store(folder / "runs", records), folder / "page.html"
-    report.main(Namespace(folders=[runs], output=output, page_only=False))
+    report.main(Namespace(folders=[runs], output=output, page_only=False, no_frames=False))
     return output
 
 
 def test_plots_come_as_pdf_and_png(written):
     folder = written.with_name("page_plots")
-    for name in ("vocabulary_1", "seconds_1", "points_1", "confusion_1", "confusion_2"):
+    names = [f"{kind}_b_x_b_partial_data" for kind in ("vocabulary", "seconds", "points")]
+    for name in [*names, *(f"confusion_b_x_b_partial_data_{own}" for own in ("asym", "klt"))]:
         assert (folder / f"{name}.pdf").read_bytes().startswith(b"%PDF")
         assert cv2.imread(str(folder / f"{name}.png")).std() > 10
 
@@ -48,7 +49,7 @@ def test_the_page_in_a_browser(written):
         assert page.locator("script").count() == 0
         assert "PARTIAL" in page.locator(".warning").inner_text()
         cells = page.locator("#table-1 tbody tr").last.locator("td").all_inner_texts()
-        assert cells[:2] == ["<b>$\\x$</b> (PARTIAL data)", "not run"]
+        assert cells[0] == "<b>$\\x$</b> (PARTIAL data)" and len(cells) == 3
         assert cells[-1].startswith("98.1 (")
         widths = page.locator("img").evaluate_all("images => images.map(i => i.naturalWidth)")
         assert len(widths) == 3 and min(widths) > 300

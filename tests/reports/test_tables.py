@@ -6,8 +6,8 @@ from records import HOSTILE, make_record, store
 
 from stbench.errors import StbenchError
 from stbench.evaluation.run import Run, find_runs, numbered
-from stbench.reports.overview import all_tables
 from stbench.reports.formats import FORMATS
+from stbench.reports.overview import all_tables
 
 POOR = [i for i in range(36) if i % 4]
 SGSH = {"method": "sgsh", "detector": "dog", "descriptor": "cube_sift", "vocabulary": "quick"}
@@ -24,12 +24,15 @@ def rows(tables, title):
     return {row[0]: dict(zip(table.header[1:], row[1:], strict=True)) for row in table.rows}
 
 
-def detectors(**wrong):
-    return [make_record(clips, parts={"detector": name}) for name, clips in wrong.items()]
+def detectors(options=None, **wrong):
+    return [
+        make_record(clips, parts={"detector": name, "experiment": "table1"}, **(options or {}))
+        for name, clips in wrong.items()
+    ]
 
 
 def test_published_figures_stand_beside_a_run_like_the_papers():
-    tables = tables_of(make_record(range(9), dataset="kth"))
+    tables = tables_of(make_record(range(9), dataset="kth", parts={"experiment": "table1"}))
     first, second = rows(tables, "Table 1"), rows(tables, "Table 2")
     assert first["KTH"]["asym"].startswith("75.0 (")
     assert first["KTH"]["harris"] == first["Hollywood"]["asym"] == "not run"
@@ -50,7 +53,8 @@ def test_published_figures_stand_beside_a_run_like_the_papers():
 )
 def test_other_data_or_settings_are_marked_and_meet_no_published_figure(change, label):
     tables = tables_of(make_record(dataset="kth", **change))
-    assert rows(tables, "Table 1")["KTH"]["asym"] == "not run"
+    assert list(rows(tables, "Table 1")) == [label]
+    assert "not run" not in FORMATS["markdown"](tables)
     assert rows(tables, "Table 1")[label]["asym"].startswith("100.0 (")
     assert "93.7" not in FORMATS["markdown"](tables)
 
