@@ -8,9 +8,10 @@ examples:
 
 import sys
 from argparse import ArgumentParser, Namespace
+from functools import partial
 from pathlib import Path
 
-from stbench.cli.tables import add_table_arguments, refuse_styling, styled
+from stbench.cli.tables import add_table_arguments, new_names, refuse_styling, styled
 from stbench.errors import StbenchError
 from stbench.evaluation.comparison import compare_runs
 from stbench.evaluation.run import find_runs
@@ -18,6 +19,7 @@ from stbench.reports.comparison import comparison_table
 from stbench.reports.drawing import check_picture_name
 from stbench.reports.formats import FORMATS
 from stbench.reports.plots import curve_plots, write_plots
+from stbench.reports.text import renamed
 from stbench.reports.tidy import as_plain_csv, comparison_rows
 
 
@@ -47,6 +49,8 @@ def main(arguments: Namespace) -> None:
         text = styled(comparison_table(comparison), runs, arguments)
     if arguments.plot:
         check_picture_name(arguments.plot)
-        write_plots(curve_plots(comparison.pools, arguments.x, arguments.figure), arguments.plot)
+        rename = partial(renamed, new_names(arguments))
+        plots = curve_plots(comparison.pools, arguments.x, arguments.figure, rename)
+        write_plots(plots, arguments.plot)
         print(f"Wrote {arguments.plot}", file=sys.stderr)
     sys.stdout.write(text)

@@ -32,10 +32,15 @@ def add_table_arguments(parser: ArgumentParser, formats: list[str]) -> None:
     )
 
 
-def styled(table: Table, runs: list[Run], arguments: Namespace) -> str:
+def new_names(arguments: Namespace) -> dict[str, str]:
     names = dict(item.rpartition("=")[::2] for item in arguments.rename)
     if "" in names:
         raise StbenchError(f"--rename takes OLD=NEW, not {names['']!r}")
+    return names
+
+
+def styled(table: Table, runs: list[Run], arguments: Namespace) -> str:
+    names = new_names(arguments)
     return one_table(table, runs, arguments.format, arguments.caption, arguments.label, names)
 
 

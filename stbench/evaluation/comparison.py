@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 from stbench.core.wording import some
 from stbench.errors import StbenchError
-from stbench.evaluation.pools import Pool, find_pools
+from stbench.evaluation.pools import Pool, differing_keys, find_pools
 from stbench.evaluation.run import Run, grouped
 from stbench.evaluation.settings import parsed, written
 from stbench.evaluation.statistics import Difference, corrected, difference, over_datasets
 
 OTHER_CLIPS = "not the same clips"
-NO_BASELINE = "no baseline on these clips"
+NO_BASELINE = "no matching baseline"
 
 Pair = tuple[Pool, Pool]
 
@@ -59,7 +60,7 @@ class Comparison:
 
 def _matches(pool: Pool, word: str) -> bool:
     key, is_setting, value = word.partition("=")
-    if word == pool.name() or any(Path(word) in (r.folder, *r.folder.parents) for r in pool.runs):
+    if any(Path(word) in (r.folder, *r.folder.parents) for r in pool.runs):
         return True
     if not is_setting:
         return word in {*map(written, pool.varied.values()), pool.runs[0].method}
@@ -69,23 +70,21 @@ def _matches(pool: Pool, word: str) -> bool:
 
 def _baselines(pools: list[Pool], words: Sequence[str]) -> dict[Pool, Pool]:
     """Each pool's baseline. Of several that match, it is the one whose other settings it shares."""
-    names = {pool.name() for pool in pools if all(_matches(pool, word) for word in words)}
-    if not names:
-        known = some(list(dict.fromkeys(f'"{pool.name()}"' for pool in pools)), 12)
-        raise StbenchError(f"no run matches the baseline {' '.join(words)}. The rows are {known}.")
-    candidates = [p for p in pools if p.name() in (names if words else [pools[0].name()])]
-    others = [
-        key
-        for key in {key for pool in candidates for key in pool.varied}
-        if len({written(pool.varied.get(key)) for pool in candidates}) > 1
+    name = " ".join(words) or pools[0].name()
+    candidates = [pool for pool in pools if pool.name() == name] or [
+        pool for pool in pools if all(_matches(pool, word) for word in words)
     ]
-    return {
-        pool: candidate
-        for candidate in candidates
-        for pool in pools
-        if pool.dataset == candidate.dataset
-        and all(pool.varied.get(key) == candidate.varied.get(key) for key in others)
-    }
+    if not candidates:
+        known = some(list(dict.fromkeys(f'"{pool.name()}"' for pool in pools)), 12)
+        raise StbenchError(f"no run matches the baseline {name}. The rows are {known}.")
+    names, baselines = {pool.name() for pool in candidates}, {}
+    for own in grouped(pools, lambda pool: pool.dataset).values():
+        bases = [pool for pool in own if pool.name() in names]
+        others = differing_keys([base.varied for base in bases])
+        for base, pool in product(bases, own):
+            if all(pool.varied.get(key) == base.varied.get(key) for key in others):
+                baselines[pool] = base
+    return baselines
 
 
 def _tested(pairs: dict[str, list[Pair]], figure: str) -> dict[str, Row]:

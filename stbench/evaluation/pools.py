@@ -98,6 +98,11 @@ def _differ(values: Iterable[Any]) -> bool:
     return len(set(map(written, values))) > 1
 
 
+def differing_keys(settings: Sequence[dict[str, Any]]) -> set[str]:
+    keys = {key for own in settings for key in own}
+    return {key for key in keys if _differ(own.get(key) for own in settings)}
+
+
 def _splits(runs: Iterable[Run], key: Callable[[Run], Any], value: Callable[[Run], Any]) -> bool:
     """Whether some runs have the same key and different values."""
     return any(_differ(map(value, same)) for same in grouped(runs, lambda r: str(key(r))).values())

@@ -81,12 +81,15 @@ def table_2(runs: list[Run]) -> Table:
         _published_row(method, figures, PAPER_DATASETS)
         for method, figures in published["figures"].items()
     ]
+    seeds = grouped(ours, lambda run: run.seed)
+    for seed, own in seeds.items():
+        label = "stbench, asym" + f", seed {seed}" * (len(seeds) > 1)
+        rows += _figure_rows(f"{label}: measured", [_on(name, own) for name in PAPER_DATASETS])
     rivals = [  # Hollywood's figures are of different kinds
-        [(row, column) for row in range(len(rows) + 1)]
+        [(row, column) for row in range(len(rows))]
         for column, dataset in enumerate(PAPER_DATASETS, 1)
         if dataset not in published["cautions"]
     ]
-    rows += _figure_rows("stbench, asym: measured", [_on(name, ours) for name in PAPER_DATASETS])
     notes = [
         *metric_notes(ours),
         f"Published figures are as quoted in {published['source']}.",

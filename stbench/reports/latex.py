@@ -139,6 +139,6 @@ def as_fragment(table: Table, label: str = "") -> str:
         *[rf"\par\smallskip\parbox{{\linewidth}}{{\scriptsize {notes}}}"] * bool(notes),
     ]
     words = "".join([table.title, *table.header, *table.notes, *map("".join, table.rows)])
-    font = [r"\fontencoding{T1}\selectfont"] * bool(_NEEDS_T1.search(words))
+    font = [r"\fontencoding{T1}\selectfont"] * bool(_NEEDS_T1.search(latex_text(words)))
     start = [r"% Needs \usepackage{booktabs}.", r"\begin{table}[tbp]"]
     return "\n".join([*start, *font, *body, r"\end{table}", ""])

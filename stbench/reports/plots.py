@@ -171,6 +171,8 @@ def _draw_curves(lines: Lines, names: list[str], x: str, figure: str, axes: "Axe
     steps = sorted({at for at, _ in points})
     if 0 < 8 * steps[0] <= steps[-1]:
         axes.set_xscale("log")
+        if steps[-1] < 1000 * steps[0]:
+            axes.xaxis.get_major_locator().set_params(subs=(1, 2, 5))  # type: ignore[call-arg]
         axes.xaxis.set_major_formatter("{x:g}")
         axes.xaxis.set_minor_formatter("")
     if x not in MEASURED and len(steps) <= 8:
@@ -182,9 +184,15 @@ def _draw_curves(lines: Lines, names: list[str], x: str, figure: str, axes: "Axe
     _finish(axes, label, figure_name(figure) or points[0][1].runs[0].metric)
 
 
-def curve_plots(pools: Sequence[Pool], x: str = "", figure: str = "") -> list[Plot]:
+def curve_plots(
+    pools: Sequence[Pool], x: str = "", figure: str = "", rename: Callable[[str], str] = str
+) -> list[Plot]:
     """For each dataset, the figure against `x`. A line looks the same on each."""
-    x, datasets = curves(pools, x)
+    x, found = curves(pools, x)
+    datasets = {
+        rename(dataset): {rename(name): line for name, line in lines.items()}
+        for dataset, lines in found.items()
+    }
     names = list(dict.fromkeys(name for lines in datasets.values() for name in lines))
     along = MEASURED.get(x, x).lower()
     return [

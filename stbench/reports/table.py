@@ -3,10 +3,11 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import groupby
 
 from stbench.evaluation.run import grouped
-from stbench.reports.text import csv_text, markdown_text
+from stbench.reports.text import csv_text, markdown_text, renamed
 
 Rivals = list[list[tuple[int, int]]]
 """Sets of cells, by row and column, whose figures compete."""
@@ -49,13 +50,7 @@ class Table:
         return best
 
     def renamed(self, names: Mapping[str, str]) -> "Table":
-        """With new names for whole cells, or for their pieces between commas and colons."""
-
-        def new(text: str) -> str:
-            return names.get(text) or "".join(
-                names.get(p, p) for p in re.split(r"(, |: |\.$)", text)
-            )
-
+        new = partial(renamed, names)
         header, *rows = (list(map(new, row)) for row in (self.header, *self.rows))
         notes = list(map(new, self.notes))
         return replace(self, title=new(self.title), header=header, rows=rows, notes=notes)

@@ -3,7 +3,7 @@
 import csv
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from types import SimpleNamespace
 
@@ -54,7 +54,8 @@ def markdown_text(text: str) -> str:
 
 def latex_text(text: str) -> str:
     """Characters beyond the Latin alphabets, which pdflatex refuses, become code points."""
-    return "".join(map(_latex_character, unicodedata.normalize("NFC", printable(text))))
+    written = "".join(map(_latex_character, unicodedata.normalize("NFC", printable(text))))
+    return re.sub(r"(?<=\w)\\textquotesingle\{\}(?=\w)", "'", written).replace(",{} ", ", ")
 
 
 def _latex_character(character: str) -> str:
@@ -62,6 +63,12 @@ def _latex_character(character: str) -> str:
     if is_latin or character in "–—‘’“”…€":
         return _LATEX.get(character, character)
     return f"(U+{ord(character):04X})"
+
+
+def renamed(names: Mapping[str, str], text: str) -> str:
+    """With a new name for the whole text, or for its pieces between commas, colons and the like."""
+    pieces = re.split(r"(, |: | \(| on | minus |\.$)", text)
+    return names.get(text) or "".join(names.get(piece, piece) for piece in pieces)
 
 
 def slug(text: str) -> str:

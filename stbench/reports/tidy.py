@@ -12,7 +12,7 @@ from stbench.reports.text import csv_text
 
 Rows = list[dict[str, Any]]
 
-_NOT_SETTINGS = ("n_jobs", "cache_dir", "cache_limit", "parallel", "progress", "report", "method")
+_NOT_SETTINGS = ("n_jobs", "cache_dir", "parallel", "progress", "report", "method")
 
 
 def _rectangular(rows: Rows) -> Rows:

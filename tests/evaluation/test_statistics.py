@@ -2,16 +2,12 @@ import numpy as np
 import pytest
 from records import make_record
 from scipy import special, stats
+from simulated import MASSES, NODES, estimate
 
 from stbench.evaluation.run import Run
-from stbench.evaluation.statistics import Estimate, difference, effective_size, holm
+from stbench.evaluation.statistics import difference, effective_size, holm
 
 TRIALS = 600
-NODES, MASSES = np.polynomial.hermite_e.hermegauss(40)
-
-
-def estimate(right, groups):
-    return Estimate(lambda weights: weights @ right / weights.sum(-1), groups, len(right))
 
 
 @pytest.mark.parametrize(

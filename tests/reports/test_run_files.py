@@ -26,11 +26,13 @@ def test_predictions_have_a_row_for_each_clip_and_size(tmp_path):
     assert (tmp_path / "table.md").read_text() == run_table(Run(record))
 
 
-def test_every_file_says_synthetic_and_partial(tmp_path):
-    write_run_files(Run(make_record(classes=HOSTILE, partial=True, synthetic=True), tmp_path))
+def test_every_file_says_synthetic_partial_and_leaking(tmp_path):
+    marks = dict.fromkeys(["partial", "synthetic", "leaking"], True)
+    write_run_files(Run(make_record(classes=HOSTILE, **marks), tmp_path))
     for name in ("predictions.csv", "table.md", "report.html"):
         text = (tmp_path / name).read_text("utf-8").lower()
-        assert "synthetic" in text and "partial" in text
+        assert all(mark in text for mark in marks)
+    assert '<p class="warning">leaking' in text
 
 
 def test_the_table_has_the_mean_the_spread_and_the_flagged_clips():

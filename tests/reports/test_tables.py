@@ -63,6 +63,8 @@ def test_hollywood_has_average_precision_and_accuracy():
     record = make_record(range(9), dataset="hollywood", multilabel=True)
     table = rows(tables_of(record), "Table 1")
     assert table["Hollywood"]["asym"].startswith(f"{100 * record['mean_average_precision']:.1f}")
+    assert list(table)[1] == "Hollywood: 11-point mean average precision"
+    assert "unconfirmed" in FORMATS["markdown"](tables_of(record))
     assert table["Hollywood: accuracy"]["asym"].startswith("75.0")
 
 
@@ -98,6 +100,46 @@ def test_verdicts(wrong, first, second):
     tables = tables_of(*detectors(harris=POOR, hessian=POOR, klt=POOR, **wrong))
     motion, asym = rows(tables, "The 2012 paper's")["weizmann"].values()
     assert motion.startswith(first) and asym.startswith(second)
+
+
+def test_the_claims_are_judged_over_datasets_and_seeds():
+    few = [0, 5, 10, 15, 16, 21]
+    records = [
+        record
+        for name in "abc"
+        for seed in (0, 1)
+        for record in detectors(
+            {"dataset": name, "prefix": name, "seed": seed},
+            **dict.fromkeys(["harris", "hessian", "klt", "asym"], few) | {"cuboids": []},
+        )
+    ]
+    tables = tables_of(*records, *detectors(asym=[], klt=POOR))  # too few detectors to count
+    assert "Contradicted" not in str(rows(tables, "The 2012 paper's"))
+    assert rows(tables, "Pooled verdicts") == {
+        "a + b + c, 2 seeds": {
+            "Motion beats structure": "Can't tell: 3 of 6 differences are significant.",
+            "asym beats all": "Contradicted: cuboids beats asym.",
+        }
+    }
+    assert rows(tables, "Pooled pairs")["cuboids minus asym"]["Difference"] == "16.7"
+
+
+def test_each_kind_of_guidance_has_a_pooled_gain():
+    kinds = [(SH, [0, 5, 10, 15]), (SGSH, [0, 5, 10, 15]), (SGSH | {"guidance": "motion"}, [])]
+    records = [make_record(w, parts=p, dataset=n, prefix=n) for n in "abc" for p, w in kinds]
+    found = rows(tables_of(*records), "Pooled gain of SGSH")
+    assert {name: (row["SH"], row["SGSH"], row["Guidance"]) for name, row in found.items()} == {
+        "a + b + c, 1 seed, flow=brox": ("88.9", "88.9", "can't tell"),
+        "a + b + c, 1 seed, guidance=motion, flow=brox": ("88.9", "100.0", "helps"),
+    }
+
+
+@pytest.mark.parametrize(("reached", "cell"), [(9.6, "9.6"), (9.4, "9.4 (short of 10)")])
+def test_a_detector_that_falls_short_of_the_density_is_pointed_out(reached, cell):
+    options = {"departures": ["density=10"], "config": {"density": 10}}
+    tables = tables_of(make_record(points_per_frame=reached, **options))
+    assert rows(tables, "Points per")["weizmann, density=10"]["asym"] == cell
+    assert ("Short of density=10" in str(tables[0].notes)) == ("short" in cell)
 
 
 def test_more_pairs_need_more_evidence():
