@@ -21,8 +21,7 @@ from stbench.inspection.changes import CHANGES
 from stbench.inspection.overlays import GuidanceViews, detector_panels, tiled
 from stbench.inspection.repeatability import Repeatability
 from stbench.pipeline.features import Extraction
-from stbench.reports.drawing import check_picture_name
-from stbench.reports.pictures import write_sheet
+from stbench.reports.pictures import check_picture_name, write_sheet
 from stbench.video import check_readable, open_video, opener, write_video
 from stbench.video.writing import CODECS
 

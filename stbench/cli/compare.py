@@ -16,7 +16,6 @@ from stbench.errors import StbenchError
 from stbench.evaluation.comparison import compare_runs
 from stbench.evaluation.run import find_runs
 from stbench.reports.comparison import comparison_table
-from stbench.reports.drawing import check_picture_name
 from stbench.reports.formats import FORMATS
 from stbench.reports.plots import curve_plots, write_plots
 from stbench.reports.text import renamed
@@ -48,6 +47,8 @@ def main(arguments: Namespace) -> None:
     else:
         text = styled(comparison_table(comparison), runs, arguments)
     if arguments.plot:
+        from stbench.reports.pictures import check_picture_name  # slow to import
+
         check_picture_name(arguments.plot)
         rename = partial(renamed, new_names(arguments))
         plots = curve_plots(comparison.pools, arguments.x, arguments.figure, rename)

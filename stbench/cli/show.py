@@ -17,8 +17,7 @@ from stbench.config.choices import split_overrides
 from stbench.config.composing import compose
 from stbench.detectors.scales import checked_scales
 from stbench.errors import StbenchError
-from stbench.reports.drawing import PICTURES, check_picture_name
-from stbench.reports.pictures import write_filters
+from stbench.reports.pictures import PICTURES, check_picture_name, write_filters
 from stbench.video.writing import CODECS
 
 

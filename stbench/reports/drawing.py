@@ -1,7 +1,7 @@
 """Making and saving matplotlib figures, with no global state and no display."""
 
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from io import BytesIO
@@ -9,13 +9,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from stbench.core.files import atomic_path
-from stbench.errors import StbenchError
 from stbench.reports.text import printable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-PICTURES = (".png", ".jpg", ".jpeg", ".pdf", ".svg")
 _FONT = "DejaVu Sans"
 _STYLE: Any = {
     "text.parse_math": False,  # a name with dollar signs stays text
@@ -34,11 +32,6 @@ _STYLE: Any = {
     "svg.hashsalt": "stbench",
     "savefig.dpi": 150,
 }
-
-
-def check_picture_name(path: Path, others: Collection[str] = ()) -> None:
-    if path.suffix.lower() not in (suffixes := (*PICTURES, *others)):
-        raise StbenchError(f"cannot write {path}: its name must end in {', '.join(suffixes)}")
 
 
 @contextmanager

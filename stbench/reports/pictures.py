@@ -1,6 +1,6 @@
 """Still pictures: a sheet of frames, and the temporal filters."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,9 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stbench.detectors.motion import gabor_pair, sinc_pair
+from stbench.errors import StbenchError
 from stbench.reports.drawing import canvas, legible, save
 
+PICTURES = (".png", ".jpg", ".jpeg", ".pdf", ".svg")
 _PANEL_INCHES = 1.9
+
+
+def check_picture_name(path: Path, others: Collection[str] = ()) -> None:
+    if path.suffix.lower() not in (suffixes := (*PICTURES, *others)):
+        raise StbenchError(f"cannot write {path}: its name must end in {', '.join(suffixes)}")
 
 
 def _lines(caption: str) -> str:
