@@ -7,6 +7,8 @@ from stbench.kernels.compiled import helper, typed_kernel
 from stbench.kernels.filters import Region, Scratch, Volume, extent, grown, smooth_in_time, within
 from stbench.kernels.simd import LANES
 
+_WIDE = 2 * LANES  # one register's divisions overlap with the other's
+
 
 def smoothed_with_border(blurred: Volume, tau: float, region: Region, scratch: Scratch) -> Volume:
     """The region smoothed in time, as (y, t, x), with a border of one voxel for derivatives."""
@@ -20,28 +22,27 @@ def smoothed_with_border(blurred: Volume, tau: float, region: Region, scratch: S
     return padded.swapaxes(0, 1)
 
 
+def measure_hessian(
+    scale: float, blurred: Volume, tau: float, region: Region, scratch: Scratch
+) -> Volume:
+    """`scale` times |det H| at each voxel of the region."""
+    out = scratch.by_rows("saliency", extent(region))
+    hessian_determinant(
+        smoothed_with_border(blurred, tau, region, scratch), scale, out.swapaxes(0, 1)
+    )
+    return out
+
+
 @helper
 def _determinant(tt: Any, yy: Any, xx: Any, ty: Any, tx: Any, yx: Any) -> Any:
     return tt * (yy * xx - yx * yx) - ty * (ty * xx - yx * tx) + tx * (ty * yx - yy * tx)
 
 
 @helper
-def _sides(v: Volume, at: tuple[int, ...], step: tuple[int, ...], count: int) -> tuple[Any, Any]:
-    """The voxels one step after and one step before those at `at`."""
-    after = simd.load_part(v, (at[0] + step[0], at[1] + step[1], at[2] + step[2]), count)
-    return after, simd.load_part(v, (at[0] - step[0], at[1] - step[1], at[2] - step[2]), count)
-
-
-@helper
 def _sum(v: Volume, at: tuple[int, ...], step: tuple[int, ...], count: int) -> Any:
-    after, before = _sides(v, at, step, count)
-    return after + before
-
-
-@helper
-def _difference(v: Volume, at: tuple[int, ...], step: tuple[int, ...], count: int) -> Any:
-    after, before = _sides(v, at, step, count)
-    return after - before
+    """The voxels one step after and one step before those at `at`, added."""
+    after = simd.load_part(v, (at[0] + step[0], at[1] + step[1], at[2] + step[2]), count)
+    return after + simd.load_part(v, (at[0] - step[0], at[1] - step[1], at[2] - step[2]), count)
 
 
 @typed_kernel("void(f4[:, :, ::1], f4, f4[:, :, ::1])")
@@ -62,37 +63,21 @@ def hessian_determinant(v: Volume, scale: float, out: Volume) -> None:
                 simd.store_part(out, (y, t, x), saliency, n)
 
 
-@typed_kernel("void(f4[:, :, ::1], i8, f4, f4, f4[:, :, ::1])")
-def gradient_products(v: Volume, first: int, in_space: float, in_time: float, out: Volume) -> None:
-    _, frames, width = out.shape
-    for t in range(frames):
-        for x in range(0, width, LANES):
-            at, n = (1, first + t + 1, x + 1), width - x
-            dy = _difference(v, at, (1, 0, 0), n) * in_space
-            dt = _difference(v, at, (0, 1, 0), n) * in_time
-            dx = _difference(v, at, (0, 0, 1), n) * in_space
-            simd.store_part(out, (0, t, x), dt * dt, n)
-            simd.store_part(out, (1, t, x), dy * dy, n)
-            simd.store_part(out, (2, t, x), dx * dx, n)
-            simd.store_part(out, (3, t, x), dt * dy, n)
-            simd.store_part(out, (4, t, x), dt * dx, n)
-            simd.store_part(out, (5, t, x), dy * dx, n)
-
-
 @helper
-def _three(moments: Volume, row: int, i: int, n: int) -> tuple[Any, Any, Any]:
-    first, second = simd.load_part(moments, (row, i), n), simd.load_part(moments, (row + 1, i), n)
-    return first, second, simd.load_part(moments, (row + 2, i), n)
+def _three(moments: Volume, row: int, i: int) -> tuple[Any, Any, Any]:
+    first, second = simd.load(moments, (row, i), _WIDE), simd.load(moments, (row + 1, i), _WIDE)
+    return first, second, simd.load(moments, (row + 2, i), _WIDE)
 
 
 @typed_kernel("void(f4[:, ::1], f4, f4[::1])")
 def cornerness(moments: Volume, k: float, out: Volume) -> None:
-    for i in range(0, len(out), LANES):
-        n = len(out) - i
-        (tt, yy, xx), (ty, tx, yx) = _three(moments, 0, i, n), _three(moments, 3, i, n)
+    assert len(out) >= _WIDE
+    for start in range(0, len(out), _WIDE):
+        i = min(start, len(out) - _WIDE)
+        (tt, yy, xx), (ty, tx, yx) = _three(moments, 0, i), _three(moments, 3, i)
         trace = tt + yy + xx
         saliency = _determinant(tt, yy, xx, ty, tx, yx) - k * trace * trace * trace
-        simd.store_part(out, i, saliency, n)
+        simd.store(out, i, saliency)
 
 
 @typed_kernel("void(f4[:, ::1], f4[::1])")
@@ -102,16 +87,17 @@ def smallest_eigenvalue(moments: Volume, out: Volume) -> None:
     The closed form loses in float32 the digits of an eigenvalue far below the others. This does
     not, because the determinant comes from elimination.
     """
-    for i in range(0, len(out), LANES):
-        n = len(out) - i
-        (tt, yy, xx), (ty, tx, yx) = _three(moments, 0, i, n), _three(moments, 3, i, n)
+    assert len(out) >= _WIDE
+    for start in range(0, len(out), _WIDE):
+        i = min(start, len(out) - _WIDE)
+        (tt, yy, xx), (ty, tx, yx) = _three(moments, 0, i), _three(moments, 3, i)
         trace = tt + yy + xx
         unit = 1 / simd.maximum(trace, 1e-30)
         tt, yy, xx, ty, tx, yx = tt * unit, yy * unit, xx * unit, ty * unit, tx * unit, yx * unit
         first, second, mixed = tt * yy - ty * ty, tt * xx - tx * tx, tt * yx - ty * tx
         value = simd.maximum(first * second - mixed * mixed, 0) / simd.maximum(tt, 1e-30)
         slope = first + second + yy * xx - yx * yx
-        root, bend, limit = simd.splat(0, LANES), simd.splat(1, LANES), simd.splat(1 / 3, LANES)
+        root, bend, limit = simd.splat(0, _WIDE), simd.splat(1, _WIDE), simd.splat(1 / 3, _WIDE)
         while simd.greater_bits(limit, 0):  # left to solve: value - slope s + bend s² - s³ = 0
             spread = simd.sqrt(simd.maximum(slope * slope - 3 * value * bend, 0))
             step = simd.minimum(3 * value / simd.maximum(slope + 2 * spread, 1e-30), limit)
@@ -120,4 +106,4 @@ def smallest_eigenvalue(moments: Volume, out: Volume) -> None:
             root, bend = root + step, bend - 3 * step
             # True steps shrink faster than this; rounding could leap past a double root.
             limit = simd.where_greater(step, 3e-4 * root, 0.5 * step, 0)
-        simd.store_part(out, i, root * trace, n)
+        simd.store(out, i, root * trace)

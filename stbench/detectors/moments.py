@@ -1,54 +1,185 @@
-"""The second-moment matrix M: products of the first derivatives, smoothed in space and time."""
+"""The second-moment matrix M: products of the first derivatives, smoothed in space and time.
 
-import math
-from collections.abc import Iterator
+A few frames are done at once, so that their six products stay in the cache. The products are
+smoothed along t and turned, which leaves a frame in each lane; then along x; then along y.
+"""
 
-from stbench.detectors.derivatives import gradient_products, smoothed_with_border
+from collections.abc import Callable
+from itertools import pairwise, product
+
+import numpy as np
+
+from stbench.detectors.derivatives import smoothed_with_border
+from stbench.kernels import simd, strips
+from stbench.kernels.compiled import helper, typed_kernel
 from stbench.kernels.filters import (
     Region,
     Scratch,
     Volume,
-    blur,
     extent,
     grown,
+    half_gaussian,
     radius,
-    smooth_in_time,
     within,
 )
+from stbench.kernels.simd import LANES
+from stbench.kernels.strips import ROWS
 
-_RUN = 100  # frames whose six products are held at once
+Measure = Callable[[Volume, Volume], None]
+"""From rows of M's entries tt, yy, xx, ty, tx and yx, into a row of saliencies."""
+
+_RUN = 16  # frames done at once
+_GROUPS = _RUN // LANES
+_SIDE = 400  # larger frames are done in pieces
+_MEASURED = 12_000  # voxels whose matrices are measured at once
 
 
-def second_moments(
-    blurred: Volume, sigma: float, tau: float, region: Region, scratch: Scratch
-) -> Iterator[Volume]:
-    """For each frame of the region, rows of M's entries tt, yy, xx, ty, tx and yx.
+def measure_moments(
+    measure: Measure, blurred: Volume, sigma: float, tau: float, region: Region, scratch: Scratch
+) -> Volume:
+    """A measure of M at each voxel of the region.
 
     Derivatives are scaled by sigma and tau, and their products smoothed at 2 sigma and 2 tau.
     """
+    count, height, width = extent(region)
+    out = scratch.volume("saliency", (width, height, count)).T
+    for rows, columns in product(*map(_pieces, region[1:])):
+        piece = (region[0], rows, columns)
+        _measure_piece(measure, blurred, sigma, tau, piece, scratch, out[within(piece, region)].T)
+    return out
+
+
+def _pieces(side: slice) -> list[slice]:
+    count = -(-(side.stop - side.start) // _SIDE)
+    edges = np.linspace(side.start, side.stop, count + 1).astype(int).tolist()
+    return [slice(*ends) for ends in pairwise(edges)]
+
+
+def _measure_piece(
+    measure: Measure,
+    blurred: Volume,
+    sigma: float,
+    tau: float,
+    region: Region,
+    scratch: Scratch,
+    out: Volume,
+) -> None:
+    """`out` is (x, y, t)."""
     window = grown(region, (radius(2 * tau), radius(2 * sigma), radius(2 * sigma)), blurred.shape)
     smoothed = smoothed_with_border(blurred, tau, window, scratch)
-    frames, rows, columns = within(region, window)
-    count, *plane = extent(region)
-    moments = scratch.volume("moments", (6, *plane))
-    step = math.ceil(count / math.ceil(count / _RUN))
-    for first in range(frames.start, frames.stop, step):
-        run = slice(first, min(first + step, frames.stop))
-        for products in _products_smoothed_in_time(smoothed, sigma, tau, run, scratch):
-            yield blur(products, 2 * sigma, (slice(0, 6), rows, columns), moments).reshape(6, -1)
+    first, top, left = (side.start for side in within(region, window))
+    count, height, width = extent(region)
+    _, rows, columns = extent(window)
+    in_time, in_space = half_gaussian(2 * tau), half_gaussian(2 * sigma)
+    scales = np.array([tau, sigma], np.float32) / 2
+
+    products = strips.new_strip(6 * (_RUN + 2 * len(in_time)))
+    turned = strips.new_strip(6 * _GROUPS * strips.room(columns, in_space))
+    square = strips.new_strip(_RUN)
+    # An odd number of cache lines from one column to the next spreads them over the cache.
+    tall = strips.room(rows, in_space) // _GROUPS | 1
+    upright = scratch.volume("upright", (6 * _GROUPS, width, tall * _GROUPS, LANES))
+    whole_rows = height + -height % ROWS
+    step = max(_MEASURED // (whole_rows * _RUN), 1)
+    moments = scratch.volume("moments", (6, step * whole_rows * _RUN))
+    values = scratch.volume("values", (step, whole_rows, _RUN))
+    for t in range(0, count, _RUN):
+        _smooth_rows(
+            smoothed, first + t, left, scales, in_time, in_space, products, square, turned, upright
+        )
+        for x in range(0, width, step):
+            _smooth_columns(
+                upright, x, min(step, width - x), rows, top, whole_rows, in_space, moments
+            )
+            measure(moments, values[: width - x].reshape(-1))
+            _place(values, x, t, out)
 
 
-def _products_smoothed_in_time(
-    smoothed: Volume, sigma: float, tau: float, frames: slice, scratch: Scratch
-) -> Volume:
-    """(t, product, y, x) for some frames, from `smoothed_with_border`; a row at a time."""
-    height, length, width = (size - 2 for size in smoothed.shape)
-    (span,) = grown((frames,), (radius(2 * tau),), (length,))
-    out = scratch.volume("in time", (frames.stop - frames.start, 6, height, width))
-    products = scratch.volume("products", (6, span.stop - span.start, width))
-    by_time = products.swapaxes(0, 1)
-    region = (*within((frames,), (span,)), slice(0, 6), slice(0, width))
-    for y in range(height):
-        gradient_products(smoothed[y : y + 3], span.start, sigma / 2, tau / 2, products)
-        smooth_in_time(by_time, 2 * tau, region, out[:, :, y])
-    return out
+@helper
+def _gradient_products(
+    v: Volume, at: tuple[int, int, int], scales: Volume, out: Volume, row: int, apart: int
+) -> None:
+    y, t, x = at
+    n = v.shape[2] - 1 - x
+    dt = (simd.load_part(v, (y, t + 1, x), n) - simd.load_part(v, (y, t - 1, x), n)) * scales[0]
+    dy = (simd.load_part(v, (y + 1, t, x), n) - simd.load_part(v, (y - 1, t, x), n)) * scales[1]
+    dx = (simd.load_part(v, (y, t, x + 1), n) - simd.load_part(v, (y, t, x - 1), n)) * scales[1]
+    products = dt * dt, dy * dy, dx * dx, dt * dy, dt * dx, dy * dx
+    for entry in range(6):
+        strips.put(out, entry * apart + row, products[entry])
+
+
+@typed_kernel(
+    "void(f4[:, :, ::1], i8, i8, f4[::1], f4[::1], f4[::1],"
+    "f4[:, ::1], f4[:, ::1], f4[:, ::1], f4[:, :, :, ::1])"
+)
+def _smooth_rows(
+    smoothed: Volume,
+    first: int,
+    left: int,
+    scales: Volume,
+    in_time: Volume,
+    in_space: Volume,
+    products: Volume,
+    square: Volume,
+    turned: Volume,
+    out: Volume,
+) -> None:
+    """The run's products, smoothed along t and x, as (entry and group, x, y, frame)."""
+    rows, frames, columns = smoothed.shape[0] - 2, smoothed.shape[1] - 2, smoothed.shape[2] - 2
+    lead, pad, width = len(in_time) - 1, len(in_space) - 1, out.shape[1]
+    span, length = _RUN + 2 * lead, len(turned) // len(out)
+    for y in range(rows):
+        for x in range(0, columns, LANES):
+            for row in range(span):
+                t = min(max(first - lead + row, 0), frames - 1)
+                _gradient_products(smoothed, (y + 1, t + 1, x + 1), scales, products, row, span)
+            for part in range(len(out)):
+                start = part // _GROUPS * span + lead + part % _GROUPS * LANES
+                strips.smooth_square(products, start, in_time, square)
+                simd.transpose(square, (0, 0), turned, (part * length + pad + x, 0))
+        fetched = 0  # of the next row's frames, a little at a time
+        for part in range(len(out)):
+            start = part * length + pad
+            strips.repeat_edges(turned, start, start + columns, pad, pad)
+            for x in range(0, width, ROWS):
+                sums = strips.smoothed(turned, start + left + x, in_space)
+                for i in range(ROWS):
+                    simd.prefetch(smoothed, (y + 3, max(first - lead, 0), fetched))
+                    fetched = min(fetched + LANES, (span + 2) * smoothed.shape[2])
+                    if x + i < width:
+                        simd.prefetch(out, (part, x + i, pad + y + _GROUPS, 0))
+                        simd.store(out, (part, x + i, pad + y, 0), sums[i])
+
+
+@typed_kernel("void(f4[:, :, :, ::1], i8, i8, i8, i8, i8, f4[::1], f4[:, ::1])")
+def _smooth_columns(
+    upright: Volume,
+    first: int,
+    count: int,
+    rows: int,
+    top: int,
+    height: int,
+    half: Volume,
+    out: Volume,
+) -> None:
+    """Some columns of `_smooth_rows`, smoothed along y. A row of `out` runs over (x, y, frame)."""
+    pad = len(half) - 1
+    for part in range(len(upright)):
+        entry, lane = part // _GROUPS, part % _GROUPS * LANES
+        for x in range(count):
+            strip = upright[part, first + x]
+            strips.repeat_edges(strip, pad, pad + rows, pad, pad + ROWS)
+            for y in range(0, height, ROWS):
+                sums = strips.smoothed(strip, pad + top + y, half)
+                for i in range(ROWS):
+                    simd.prefetch(upright, (part, first + x + 1, pad + y + i, 0))
+                    simd.store(out, (entry, (x * height + y + i) * _RUN + lane), sums[i])
+
+
+@typed_kernel("void(f4[:, :, ::1], i8, i8, f4[:, :, :])")
+def _place(values: Volume, first: int, t: int, out: Volume) -> None:
+    for x in range(min(len(values), len(out) - first)):
+        for y in range(out.shape[1]):
+            run = simd.load(values, (x, y, 0), _RUN)
+            simd.store_part(out, (first + x, y, t), run, out.shape[2] - t)

@@ -5,21 +5,10 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from stbench.core.checks import check_number
-from stbench.detectors.derivatives import (
-    cornerness,
-    hessian_determinant,
-    smallest_eigenvalue,
-    smoothed_with_border,
-)
-from stbench.detectors.moments import second_moments
+from stbench.detectors.derivatives import cornerness, measure_hessian, smallest_eigenvalue
+from stbench.detectors.moments import measure_moments
 from stbench.detectors.scale_space import ScaleSpaceDetector
-from stbench.kernels.filters import (
-    Region,
-    Scratch,
-    Volume,
-    extent,
-    radius,
-)
+from stbench.kernels.filters import Region, Scratch, Volume, radius
 
 
 @dataclass(frozen=True)
@@ -29,10 +18,7 @@ class Hessian(ScaleSpaceDetector):
     def saliency(
         self, blurred: Volume, sigma: float, tau: float, region: Region, scratch: Scratch
     ) -> Volume:
-        out = scratch.by_rows("saliency", extent(region))
-        smoothed = smoothed_with_border(blurred, tau, region, scratch)
-        hessian_determinant(smoothed, sigma**4 * tau**2, out.swapaxes(0, 1))
-        return out
+        return measure_hessian(sigma**4 * tau**2, blurred, tau, region, scratch)
 
     def reach(self, sigma: float, tau: float) -> tuple[int, int]:
         return radius(tau) + 1, 1
@@ -51,12 +37,7 @@ class _SecondMoments(ScaleSpaceDetector):
     def saliency(
         self, blurred: Volume, sigma: float, tau: float, region: Region, scratch: Scratch
     ) -> Volume:
-        out = scratch.volume("saliency", extent(region))
-        for moments, frame in zip(
-            second_moments(blurred, sigma, tau, region, scratch), out, strict=True
-        ):
-            self.measure(moments, frame.reshape(-1))
-        return out
+        return measure_moments(self.measure, blurred, sigma, tau, region, scratch)
 
     def reach(self, sigma: float, tau: float) -> tuple[int, int]:
         return radius(tau) + 1 + radius(2 * tau), 1 + radius(2 * sigma)

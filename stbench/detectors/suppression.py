@@ -11,10 +11,11 @@ from stbench.kernels.simd import LANES
 
 def local_maxima(saliency: Volume, threshold: float) -> NDArray[np.int32]:
     """Rows of (t, y, x): the voxels above the threshold and above all 26 neighbours."""
-    if saliency.strides[0] < saliency.strides[1]:  # scan in the order of memory
-        return local_maxima(saliency.swapaxes(0, 1), threshold)[:, [1, 0, 2]]
+    if min(saliency.shape) < 3:
+        return np.empty((0, 3), np.int32)
+    axes = np.argsort(saliency.strides)[::-1]  # scan in the order of memory
     found = np.empty((saliency.size // 8 + 1, 3), np.int32)  # no 2x2x2 cube holds two maxima
-    return found[: _scan(saliency, threshold, found)].copy()
+    return found[: _scan(saliency.transpose(axes), threshold, found), np.argsort(axes)]
 
 
 @helper

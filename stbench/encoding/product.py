@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 
 from stbench.kernels import simd
 from stbench.kernels.compiled import kernel
-from stbench.kernels.simd import LANES, aligned_empty
+from stbench.kernels.simd import LANES, REGISTERS, aligned_empty
 
 Matrix = NDArray[np.float32]
 
 BATCH = 256  # vectors whose intermediates stay in the cache
-_PANEL = 64 if LANES == 16 else 16  # columns whose sums for four rows stay in registers
+_PANEL = REGISTERS // 8 * LANES  # columns whose sums for four rows stay in registers
 
 
 def widened(matrix: NDArray[np.floating]) -> Matrix:

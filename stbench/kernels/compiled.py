@@ -12,7 +12,9 @@ from numba.core.caching import FunctionCache
 
 # Fusing multiply and add is the only liberty taken, so a value never depends on its position.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}}
-_SHARED_SOURCE = Path(__file__).read_bytes() + Path(__file__).with_name("simd.py").read_bytes()
+_SHARED_SOURCE = b"".join(
+    Path(__file__).with_name(f"{name}.py").read_bytes() for name in ("compiled", "simd", "strips")
+)
 
 
 class _Store(FunctionCache):
@@ -44,7 +46,7 @@ def _compile(function: Callable[..., Any], signature: str | None) -> Any:
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Compile on first use. A kernel may call `simd` and the helpers of its own file, only."""
+    """Compile on first use. A kernel may call only `simd`, `strips` and its own file's helpers."""
     return _compile(function, None)
 
 

@@ -23,6 +23,7 @@ _FEATURES = numba.config.CPU_FEATURES
 if _FEATURES is None:
     _FEATURES = binding.get_host_cpu_features().flatten()
 LANES = 16 if "+avx512f" in _FEATURES else 8
+REGISTERS = 32 if LANES == 16 else 16  # of LANES lanes; NEON's 32 narrow ones go in pairs
 
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
 
@@ -194,6 +195,31 @@ def splat(_: Any, value: Any, lanes: Any) -> Any:
         return _repeat(builder, arguments[0], lanes.literal_value)
 
     return _Vector(lanes.literal_value)(types.float32, lanes), emit
+
+
+@intrinsic
+def spread(_: Any, array: Any, index: Any) -> Any:
+    """One element in all lanes of a register, with no test for a negative index."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer = _address(context, builder, signature, arguments, 1)
+        return _repeat(builder, builder.load(builder.bitcast(pointer, _FLOAT.as_pointer())), LANES)
+
+    return _Vector(LANES)(array, index), emit
+
+
+@intrinsic
+def in_turn(_: Any, vector: Any) -> Any:
+    """The same register, computed here. LLVM's own order can need more registers than AVX2 has."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        if "+avx2" not in _FEATURES or REGISTERS > 16:
+            return arguments[0]
+        kind = ir.FunctionType(arguments[0].type, [arguments[0].type])
+        nothing = ir.InlineAsm(kind, "", "=v,0", side_effect=True)
+        return builder.call(nothing, arguments, attrs=("readnone",))
+
+    return vector(vector), emit
 
 
 @intrinsic

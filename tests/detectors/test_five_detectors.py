@@ -10,6 +10,7 @@ from scipy.spatial import KDTree
 import stbench
 from stbench.config.building import default_part
 from stbench.core import footage
+from stbench.detectors import moments
 
 pytestmark = pytest.mark.parametrize("name", list(plain.SALIENCY))
 
@@ -88,6 +89,7 @@ def test_pieces_give_exactly_the_points_of_the_whole(name, seed, frames, budget)
     options = {"sigmas": [1, 1.5], "taus": [1, 2.5], "budget": budget}
     whole = stbench.detect(video, name, **options)
     with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(moments, "_SIDE", 40)
         patch.setattr(footage, "STRETCH_VOXELS", 1)
         patch.setattr(type(default_part("detector", name)), "tile_voxels", 1)
         np.testing.assert_array_equal(stbench.detect(video, name, **options), whole)
