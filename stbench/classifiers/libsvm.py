@@ -5,10 +5,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from stbench.classifiers.balance import reach
 from stbench.core.checks import check_arrays
 from stbench.core.clock import untimed
 from stbench.core.parts import NEVER, Arrays, Scores
 from stbench.errors import StbenchError
+
+_BALANCE = 1.5  # at this, a class of 2 clips does as well among classes of 6 as among its like
 
 
 def vote_scores(votes: NDArray[Any], margins: NDArray[Any]) -> NDArray[Any]:
@@ -50,6 +53,20 @@ def fit_svm(gram: NDArray[Any], truth: NDArray[np.bool_], cost: float, pairwise:
         "support": support,
         "weights": weights[support],
         "intercepts": intercepts,
+    }
+
+
+def balanced(fitted: Arrays, truth: NDArray[np.bool_]) -> Arrays:
+    """With each boundary moved towards the larger class."""
+    reaches = reach(truth[:, fitted["known"]])
+    if "class_ends" in fitted:
+        first, second = np.triu_indices(len(reaches), 1)
+        shifts = _BALANCE * (reaches[first] - reaches[second])
+        return fitted | {"intercepts": fitted["intercepts"] - shifts}
+    gains = (reaches.max() / reaches) ** _BALANCE  # of the score above -1, which the rest get
+    return fitted | {
+        "weights": fitted["weights"] * gains,
+        "intercepts": (fitted["intercepts"] + 1) * gains - 1,
     }
 
 

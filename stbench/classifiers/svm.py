@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import numpy as np
@@ -14,9 +14,9 @@ from stbench.classifiers.comparisons import (
     dot_products,
     squared_distances,
 )
-from stbench.classifiers.libsvm import check_svm, fit_svm, svm_scores
+from stbench.classifiers.libsvm import balanced, check_svm, fit_svm, svm_scores
 from stbench.classifiers.search import held_out_scores
-from stbench.core.checks import check_arrays, check_integer, checked_list
+from stbench.core.checks import check_arrays, check_flag, check_integer, checked_list
 from stbench.core.folds import deal_folds
 from stbench.core.parts import Arrays, Classifier, Scored, Scores, Split, Targets
 from stbench.errors import StbenchError
@@ -28,12 +28,14 @@ class Svm(Classifier):
 
     costs: tuple[float, ...]
     folds: int
+    balanced: bool = field(default=False, kw_only=True)
 
     by_pairs: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "costs", checked_list("classifier.costs", self.costs, 1e-6, 1e6))
         check_integer("classifier.folds", self.folds, 2)
+        check_flag("classifier.balanced", self.balanced)
 
     @abstractmethod
     def compare(self, a: Sequence[Matrix], b: Sequence[Matrix]) -> Matrix:
@@ -97,6 +99,8 @@ class Svm(Classifier):
             ]
             factors, cost = trials[np.argmax(merits)]
         fitted = fit_svm(self._kernel(comparisons, factors), truth, cost, pairwise)
+        if self.balanced and not targets.multilabel:
+            fitted = balanced(fitted, truth)
         return fitted | {"factors": factors, "cost": np.array(cost)}
 
     def _decide(self, fitted: Arrays, to_support: Matrix) -> Scores:

@@ -22,6 +22,7 @@ from stbench.config.user_files import UserSource
 from stbench.core.files import import_from
 from stbench.core.wording import suggestion
 from stbench.errors import StbenchError
+from stbench.evaluation.settings import leaves
 from stbench.execution.cache import default_cache_dir, default_cache_limit
 
 OmegaConf.register_new_resolver("stbench.cache_dir", default_cache_dir, replace=True)
@@ -29,15 +30,6 @@ OmegaConf.register_new_resolver("stbench.cache_limit", default_cache_limit, repl
 
 
 _NO_SUCH_KEY = "There is no such key; `stbench run --cfg job` lists them."
-
-
-def leaves(tree: Any, path: str = "") -> Iterator[tuple[str, Any]]:
-    """Each value with its dotted key."""
-    if isinstance(tree, dict) and tree:
-        for key, value in tree.items():
-            yield from leaves(value, f"{path}.{key}" if path else key)
-    else:
-        yield path, tree
 
 
 class Target(str):

@@ -8,8 +8,9 @@ from typing import Any
 from omegaconf import OmegaConf
 
 from stbench.config.choices import key_of
-from stbench.config.composing import Setup, leaves
+from stbench.config.composing import Setup
 from stbench.errors import StbenchError
+from stbench.evaluation.settings import leaves
 
 # What the runner reads. The rest counts only where one of these refers to it.
 _READ = """

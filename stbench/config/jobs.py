@@ -14,7 +14,7 @@ from stbench.core.files import write_text
 from stbench.core.text import read_text
 from stbench.errors import StbenchError
 from stbench.evaluation.record import RESULTS_FILE, read_record, write_record
-from stbench.evaluation.run import Run
+from stbench.evaluation.run import Run, run_of
 from stbench.experiment.runner import run_experiment
 from stbench.reports.run_files import write_run_files
 
@@ -32,7 +32,7 @@ def run_job(setup: Setup, folder: Path) -> Run:
         record = run_experiment(experiment, provenance(setup, experiment.method))
         if earlier and (earlier["sizes"], earlier["tested"]) != (record["sizes"], record["tested"]):
             raise taken
-        write_run_files(run := Run(record, folder))
+        write_run_files(run := run_of(record, folder))
         _copy_configs(setup, folder / CONFIG_COPIES)
         write_record(record, results)  # last: it marks the run as finished
     return run

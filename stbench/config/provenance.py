@@ -1,6 +1,5 @@
 """How a run was set up: the part of the result record that comes from its config."""
 
-import json
 import os
 import platform
 import shlex
@@ -10,9 +9,10 @@ from typing import Any
 import cv2
 
 from stbench.config.choices import OUTSIDE_KEYS
-from stbench.config.composing import Setup, leaves, load
+from stbench.config.composing import Setup, load
 from stbench.config.effects import has_effect
 from stbench.evaluation.record import Provenance
+from stbench.evaluation.settings import leaves, written
 from stbench.execution.keys import code_version, outside_code
 from stbench.pipeline.method import Method
 from stbench.pipeline.stored_parts import PARTS
@@ -56,7 +56,7 @@ def _departures(setup: Setup) -> list[str]:
     # Unresolved, so that a value counts where it was set and not wherever it is referred to.
     ours, defaults = (settings(s.tree(resolve=False)) for s in (setup, load(chosen, setup.folders)))
     return [
-        f"{key}={value if isinstance(value, str) else json.dumps(value, separators=(',', ':'))}"
+        f"{key}={written(value)}"
         for key, value in ours.items()
         if value != defaults.get(key)
         and key not in ("seed", "dataset.allow_partial")

@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from stbench.config.choices import CONF, groups, key_of, override_of, quoted
-from stbench.config.composing import Setup, leaves, load
+from stbench.config.composing import Setup, load
 from stbench.config.jobs import CONFIG_COPIES
 from stbench.config.provenance import settings
 from stbench.core.wording import some
 from stbench.errors import StbenchError
 from stbench.evaluation.record import Record
 from stbench.evaluation.run import Run
+from stbench.evaluation.settings import leaves
 from stbench.pipeline.stored_parts import scikit_learn_class
 
 _PATHS = ("dataset.root", "dataset.manifest", "features")

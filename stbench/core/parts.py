@@ -160,6 +160,8 @@ NEVER = -1e6  # the score of a class that training lacks
 class Classifier(ABC):
     """Signatures come as a matrix a channel, with a row a clip."""
 
+    splits_at_once: ClassVar[int] = 25  # more would share more work, and leave other workers idle
+
     @abstractmethod
     def fit(self, signatures: Sequence[Matrix], targets: Targets) -> Arrays: ...
 

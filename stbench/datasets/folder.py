@@ -14,7 +14,6 @@ from stbench.datasets.columns import side_of
 from stbench.datasets.grouping import Grouping
 from stbench.datasets.listed import locate
 from stbench.datasets.manifest import Row, read_manifest
-from stbench.datasets.protocols import checked
 from stbench.errors import StbenchError
 from stbench.video.listing import contents, find_clips, is_video
 from stbench.video.reader import Seconds
@@ -57,7 +56,9 @@ def folder(
     if len({row.path for row in rows}) < len({path for _, path in located}):  # bare names repeat
         rows = [replace(row, path=f"{path.parent.name}/{path.name}") for row, path in located]
         clips = tuple(replace(c, name=_name(r, manifest)) for c, r in zip(clips, rows, strict=True))
-    return checked(group(replace(dataset, clips=clips), rows, place))
+    if len(dataset.classes) < 2:
+        raise StbenchError(f"{place} has fewer than two classes; add clips of another")
+    return group(replace(dataset, clips=clips), rows, place)
 
 
 def absolute(path: str) -> Path:

@@ -78,7 +78,7 @@ def checked(dataset: Dataset) -> Dataset:
             raise StbenchError(
                 f"{dataset.title} leaves fewer than two classes to train on when "
                 f"{clips[fold.test[0]].name} is tested ({dataset.protocol}); "
-                "add clips of more classes or groups"
+                "add clips of more classes or groups. `stbench train` needs no folds"
             )
         unlearned.update(lacking.intersection(n for i in fold.test for n in clips[i].labels))
     if not unlearned:

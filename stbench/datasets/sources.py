@@ -144,6 +144,15 @@ def infer_sources(paths: Sequence[str], labels: Sequence[Collection[str]]) -> So
         frozenset(label for label in own if len(own) == 1 or label in path)
         for path, own in zip(paths, labels, strict=True)
     ]
+    for word in _SOURCES:  # these are sources even if that leaves nothing to test on
+        if (marked := _marked(names, word)) and 1 < len(set(marked)) <= half:
+            if not any(
+                _can_be_left_out(own, labels)
+                for other in _SOURCES
+                if (own := _marked(names, other))
+            ):
+                return Sources(marked, True)
+            break
     order: list[str] | None = None
     for sources, may_count in _candidates(names, kinds):
         if not _can_be_left_out(sources, labels):

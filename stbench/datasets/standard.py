@@ -8,7 +8,6 @@ from pathlib import Path
 from stbench.core.checks import check_flag
 from stbench.core.wording import some
 from stbench.datasets.clips import Dataset
-from stbench.datasets.protocols import checked
 from stbench.errors import StbenchError
 from stbench.video.listing import walk
 
@@ -49,7 +48,7 @@ class Tree:
         if not dataset.clips:
             raise self.lacks("it holds none of the clips")
         if not missing:
-            return checked(dataset)
+            return dataset
         if not allow_partial:
             raise StbenchError(
                 f"{self.name} in {self.root} is incomplete, with {len(missing):,} missing: "
@@ -58,4 +57,4 @@ class Tree:
             )
         note = f"Partial dataset, with {len(missing):,} missing: not comparable with other results."
         notes = (note, *dataset.notes)
-        return checked(replace(dataset, partial=True, missing=tuple(missing), notes=notes))
+        return replace(dataset, partial=True, missing=tuple(missing), notes=notes)

@@ -63,14 +63,7 @@ def without_leaks(dataset: Dataset, identities: Sequence[str]) -> Dataset:
 
 
 def vocabulary_blocks(dataset: Dataset, count: int) -> list[VocabularyBlock]:
-    """Deal the folds into at most `count` blocks, and refuse folds that cannot be learned from."""
-    truth = class_table(dataset)
-    for number, fold in enumerate(dataset.folds, 1):
-        if truth[dataset.training(fold)].any(0).sum() < 2:
-            raise StbenchError(
-                f"the training clips of fold {number} ({dataset.protocol}) have fewer than two "
-                f"classes. Add clips or groups. {' '.join(dataset.notes)}".strip()
-            )
+    """Deal the folds into at most `count` blocks."""
     tested = [index for fold in dataset.folds for index in fold.test]
     if len(set(tested)) < len(tested):  # repeated splits have few training clips in common
         count = len(dataset.folds)

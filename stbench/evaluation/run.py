@@ -5,16 +5,18 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from natsort import natsorted
 from numpy.typing import NDArray
 
+from stbench.core.bouts import UNKNOWN, Event, from_runs
 from stbench.errors import StbenchError
 from stbench.evaluation import metrics
 from stbench.evaluation.metrics import Floats
 from stbench.evaluation.record import RESULTS_FILE, Record, read_record
+from stbench.evaluation.segmentation import FIGURES, Tallies, TypeVar
 from stbench.evaluation.settings import leaves, parsed
 from stbench.evaluation.statistics import Estimate, effective_size
 
@@ -183,6 +185,11 @@ class Run:
         """(sizes, tests)"""
         return self.truth[np.arange(len(self.truth)), self.predicted]
 
+    @property
+    def errors(self) -> tuple[Floats, int]:
+        """At each size, and out of how many tests."""
+        return (~self.right).sum(1), len(self.truth)
+
     @cached_property
     def clips(self) -> dict[str, str]:
         """Each test clip once, with its group, in the order of an estimate's weights."""
@@ -264,7 +271,61 @@ class Run:
             return cells / cells.sum(1, keepdims=True)
 
 
+class TimelineRun(Run):
+    """A run on long recordings. Its clips are the recordings, and its figures count frames."""
+
+    @cached_property
+    def tallies(self) -> Tallies:
+        pairs = [
+            (from_runs(t["truth"]), from_runs(t["predicted"])) for t in self.record["timelines"]
+        ]
+        return Tallies.of(pairs, self.classes)
+
+    @property
+    def figures(self) -> list[str]:
+        return list(FIGURES)
+
+    @property
+    def errors(self) -> tuple[Floats, int]:
+        confusion = self.tallies.confusion.sum(0).astype(int)
+        return np.array([confusion.sum() - confusion.trace()]), confusion.sum()
+
+    def by_class(self, key: str, weights: Floats) -> Floats:
+        return self.tallies.class_accuracies(weights)[None]
+
+    def by_size(self, key: str, weights: Floats) -> Floats:
+        return self.tallies.figure(key, weights)[None]
+
+    def estimate(self, key: str) -> Estimate:
+        """Frames are far from independent, so a recording is worth no more than its bouts."""
+        bouts = dict(zip(self.record["tested"]["clips"], self.record["timelines"], strict=True))
+        size = sum(len(own["truth"]) for own in bouts.values())
+        return replace(super().estimate(key), effective_size=size)
+
+    @cached_property
+    def mistakes(self) -> list[Mistake]:
+        return []
+
+    @cached_property
+    def confusion(self) -> Floats:
+        frames = self.tallies.confusion.sum(0)
+        with np.errstate(invalid="ignore"):
+            return frames / frames.sum(1, keepdims=True)
+
+    def events(self, test: int, side: Literal["truth", "predicted"]) -> list[Event]:
+        timeline, labels = self.record["timelines"][test], [*self.classes, UNKNOWN]
+        return [
+            Event(a / timeline["fps"], b / timeline["fps"], labels[n]) for a, b, n in timeline[side]
+        ]
+
+
+def run_of(record: Record, folder: Path) -> Run:
+    return (TimelineRun if "timelines" in record else Run)(record, folder)
+
+
 def figure_name(key: str) -> str:
+    if key.startswith("f1_at_"):
+        return f"F1 at {key[6:]}%"
     return "11-point mean average precision" if key == ELEVEN_POINT else key.replace("_", " ")
 
 
@@ -299,7 +360,7 @@ def find_runs(folders: Sequence[Path]) -> list[Run]:
             cause = f"holds no {RESULTS_FILE}" if folder.exists() else "does not exist"
             raise StbenchError(f"{folder} {cause}. Name a folder that `stbench run` wrote to.")
         paths.update((path.resolve(), path) for path in found)
-    return numbered([Run(read_record(path), path.parent) for path in paths.values()])
+    return numbered([run_of(read_record(path), path.parent) for path in paths.values()])
 
 
 def numbered(runs: Sequence[Run]) -> list[Run]:

@@ -1,12 +1,13 @@
 """The figures of a timeline (Lea, Flynn, Vidal, Reiter and Hager 2017)."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from stbench.core.bouts import UNLABELLED, runs
+from stbench.core.bouts import NOTHING, UNLABELLED, runs
 from stbench.core.parts import Floats
 
 OVERLAPS = (10, 25, 50)
@@ -35,8 +36,8 @@ def hits(truth: NDArray[np.intp], predicted: NDArray[np.intp], overlap: float) -
 
 @dataclass(frozen=True, eq=False)
 class Tallies:
-    """Each has a row a recording. Frames with no true label count nowhere, and bouts of the
-    background count in neither the edit score nor F1."""
+    """Each has a row a recording. Frames with no true label count nowhere, and bouts of
+    `nothing` count in neither the edit score nor F1."""
 
     confusion: Floats  # (recordings, true, predicted), in frames
     edit: Floats
@@ -44,10 +45,9 @@ class Tallies:
     bouts: Floats  # (recordings, 2): true and predicted
 
     @classmethod
-    def of(
-        cls, pairs: list[tuple[NDArray[Any], NDArray[Any]]], classes: int, background: int | None
-    ) -> "Tallies":
+    def of(cls, pairs: list[tuple[NDArray[Any], NDArray[Any]]], names: Sequence[str]) -> "Tallies":
         """From each recording's true and predicted label of every frame."""
+        classes, background = len(names), names.index(NOTHING) if NOTHING in names else None
         rows = []
         for truth, predicted in pairs:
             truth, predicted = truth[truth != UNLABELLED], predicted[truth != UNLABELLED]

@@ -17,8 +17,6 @@ from stbench.execution.keys import code_version, make_key
 from stbench.execution.workers import Task, Workers
 from stbench.experiment.signatures import Signatures
 
-_FOLDS_PER_TASK = 25
-
 
 @dataclass(frozen=True)
 class Outcome:
@@ -42,8 +40,8 @@ def classify_folds(
     entries: list[dict[Entry, tuple[int, ...]]] = [{} for _ in range(sizes)]
     for block, channels in blocks:
         sources = [[own.shares, *(batch.key for batch in own.batches)] for own in channels]
-        for start in range(0, len(block.folds), _FOLDS_PER_TASK):
-            numbers = block.folds[start : start + _FOLDS_PER_TASK]
+        for start in range(0, len(block.folds), classifier.splits_at_once):
+            numbers = block.folds[start : start + classifier.splits_at_once]
             folds = [dataset.folds[number] for number in numbers]
             splits = [(dataset.training(fold), np.array(fold.test)) for fold in folds]
             key = make_key(code_version(__name__), sources, splits, classifier, targets)

@@ -7,6 +7,7 @@ import numpy as np
 from tqdm import tqdm
 
 from stbench.core.clock import work_seconds
+from stbench.datasets.protocols import checked
 from stbench.errors import StbenchError
 from stbench.evaluation.protocol import VocabularyBlock, targets_of, vocabulary_blocks
 from stbench.evaluation.record import Provenance, Record
@@ -28,6 +29,7 @@ def run_experiment(experiment: Experiment, provenance: Provenance) -> Record:
 
 
 def _run(provenance: Provenance, stages: Stages) -> Record:
+    stages.dataset = checked(stages.dataset)
     dataset, experiment, method = stages.dataset, stages.experiment, stages.experiment.method
     blocks = vocabulary_blocks(dataset, experiment.blocks)
     if dataset.is_recordings:

@@ -8,7 +8,7 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from stbench.core.bouts import NOTHING, runs
+from stbench.core.bouts import runs
 from stbench.datasets.clips import Clip, Dataset
 from stbench.evaluation import metrics
 from stbench.evaluation.protocol import class_table
@@ -73,8 +73,7 @@ def make_timeline_record(
     dataset, fps = recordings.dataset, recordings.segments[0].fps
     truth = [recordings.truth[index] for fold in dataset.folds for index in fold.test]
     pairs = list(zip(truth, (labels for fold in outcomes for labels in fold.scores), strict=True))
-    background = dataset.classes.index(NOTHING) if NOTHING in dataset.classes else None
-    tallies = Tallies.of(pairs, len(dataset.classes), background)
+    tallies = Tallies.of(pairs, dataset.classes)
     figures: dict[str, Any] = {
         key: float(tallies.figure(key, np.ones(len(pairs)))) for key in FIGURES
     }
