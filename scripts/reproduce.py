@@ -135,7 +135,7 @@ def main() -> int:
             failed.append("the report")
         draw_other_figures(folder / "figures", runs)
     for name, found in present.items():
-        if found:
+        if found and not found.multilabel:  # neither paper pictures Hollywood's long scenes
             failed += draw_clip_figures(folder / "figures", name, found, arguments.overrides)
     if failed:
         print(f"Failed: {'; '.join(failed)}", file=sys.stderr)
