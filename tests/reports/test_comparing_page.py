@@ -29,7 +29,9 @@ def test_a_plugged_in_descriptor_reaches_a_compiled_table_and_curve(movers, tmp_
             (tmp_path / target).write_text(result.stdout, "utf-8")
     latex = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper.tex"]
     subprocess.run(latex, cwd=tmp_path, capture_output=True, check=True)
-    text = subprocess.check_output(["pdftotext", "-layout", "paper.pdf", "-"], cwd=tmp_path).decode()
+    text = subprocess.check_output(
+        ["pdftotext", "-layout", "paper.pdf", "-"], cwd=tmp_path
+    ).decode()
     assert re.search(r"HOG +3 +\d+\.\d .* baseline", text)
     assert re.search(r"change +3 +\d+\.\d .* to .* (better|worse|can.t tell)", text)
     assert re.search(r"1 +4 +16\s+density", text)
