@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 from natsort import natsorted
@@ -16,7 +16,7 @@ from stbench.errors import StbenchError
 from stbench.evaluation import metrics
 from stbench.evaluation.metrics import Floats
 from stbench.evaluation.record import RESULTS_FILE, Record, read_record
-from stbench.evaluation.segmentation import FIGURES, Tallies, TypeVar
+from stbench.evaluation.segmentation import FIGURES, Tallies
 from stbench.evaluation.settings import leaves, parsed
 from stbench.evaluation.statistics import Estimate, effective_size
 
