@@ -1,11 +1,11 @@
 """Numeric sweeps as curves: a line for each of the other settings."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from operator import attrgetter
 
 from stbench.errors import StbenchError
-from stbench.evaluation.pools import Pool
-from stbench.evaluation.run import grouped
+from stbench.evaluation.pools import Pool, find_pools
+from stbench.evaluation.run import Run, grouped
 from stbench.evaluation.settings import number
 
 MEASURED = {"points_per_frame": "Points per frame", "seconds": "Seconds on one core"}
@@ -14,16 +14,25 @@ Lines = dict[str, list[tuple[float, Pool]]]
 """By name, each line's pools with their x, from left to right."""
 
 
+def _sweeping(pools: Sequence[Pool], key: str) -> list[list[Pool]]:
+    """The lines along which the setting takes several numbers."""
+    lines = _lines(pools, key, key).values()
+    return [[pool for _, pool in line] for line in lines if line[0][0] < line[-1][0]]
+
+
 def swept_keys(pools: Sequence[Pool]) -> list[str]:
-    """The settings that take several numbers along some line, those with the most first."""
+    """The settings that were swept over numbers, those with the longest line first."""
+    keys = dict.fromkeys(key for pool in pools for key in pool.varied)
+    lengths = {key: max(map(len, _sweeping(pools, key)), default=0) for key in keys}
+    return sorted((key for key in keys if lengths[key]), key=lambda key: -lengths[key])
 
-    def steps(key: str) -> int:
-        return max(
-            (len({x for x, _ in line}) for line in _lines(pools, key, key).values()), default=0
-        )
 
-    counts = {key: steps(key) for pool in pools for key in pool.varied}
-    return sorted((key for key in counts if counts[key] > 1), key=lambda key: -counts[key])
+def find_sweeps(runs: Sequence[Run]) -> Iterator[tuple[str, list[Pool]]]:
+    """Each swept key of each dataset, with only its own pools, named among themselves."""
+    for pools in grouped(find_pools(runs), lambda pool: pool.dataset).values():
+        for key in swept_keys(pools):
+            own = [run for line in _sweeping(pools, key) for pool in line for run in pool.runs]
+            yield key, find_pools(own)
 
 
 def _lines(pools: Sequence[Pool], swept: str, x: str) -> Lines:

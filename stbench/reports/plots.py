@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from stbench.evaluation.curves import MEASURED, Lines, curves, swept_keys
-from stbench.evaluation.pools import Pool, find_pools
+from stbench.evaluation.curves import MEASURED, Lines, curves, find_sweeps, swept_keys
+from stbench.evaluation.pools import Pool
 from stbench.evaluation.run import Run, figure_name, grouped
 from stbench.reports.drawing import canvas, legible, save, svg
 from stbench.reports.text import slug
@@ -229,12 +229,12 @@ def size_plots(runs: list[Run]) -> list[Plot]:
 
 def _sweep_plots(runs: list[Run]) -> list[Plot]:
     plots = []
-    for own in grouped(find_pools(runs), lambda pool: pool.dataset).values():
-        pools = find_pools([run for pool in own for run in pool.runs])  # named among themselves
-        if swept := swept_keys(pools):
+    for key, pools in find_sweeps(runs):
+        plots += curve_plots(pools, key)
+        if key == swept_keys(pools)[0]:  # the one that lines follow on the other axes
             densities = {round(pool.runs[0].points_per_frame, 1) for pool in pools}
             measured = [x for x in MEASURED if x == "seconds" or len(densities) > 1]
-            plots += [plot for x in swept + measured for plot in curve_plots(pools, x)]
+            plots += [plot for x in measured for plot in curve_plots(pools, x)]
     return plots
 
 

@@ -8,7 +8,7 @@ from simulated import estimate, rates
 
 from stbench.errors import StbenchError
 from stbench.evaluation.comparison import compare_runs
-from stbench.evaluation.curves import curves
+from stbench.evaluation.curves import curves, find_sweeps
 from stbench.evaluation.pools import find_pools
 from stbench.evaluation.run import Run
 from stbench.evaluation.statistics import difference, over_datasets
@@ -179,6 +179,15 @@ def test_a_curve_has_a_line_for_each_other_setting_and_includes_the_default():
         np.testing.assert_allclose(found, np.transpose([places, [32 / 36, 34 / 36, 35 / 36]]))
     with pytest.raises(StbenchError, match="Choose --x from: density, points_per_frame"):
         curves(find_pools(runs), "detector")
+
+
+def test_sweeps_are_told_from_other_runs():
+    runs = [swept(key, n) for key in ("density", "protocol.shots") for n in (1, 3)]
+    found = find_sweeps([*runs, run(detector="klt")])
+    assert {key: [pool.name() for pool in pools] for key, pools in found} == {
+        "density": ["density 1", "density 3"],
+        "protocol.shots": ["protocol shots 1", "protocol shots 3"],
+    }
 
 
 def test_a_learning_curve_joins_runs_that_test_different_clips():
