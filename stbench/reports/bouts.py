@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from stbench.core.bouts import NOTHING, UNKNOWN, Event
 from stbench.core.files import write_text
 from stbench.errors import StbenchError
-from stbench.reports.drawing import canvas, save
+from stbench.reports.drawing import canvas, legible, save
 from stbench.reports.text import csv_text, printable
 
 if TYPE_CHECKING:
@@ -62,10 +62,10 @@ def draw_timelines(timelines: Timelines, axes: "Axes", labels: Sequence[str] = (
     for row, events in enumerate(timelines.values()):
         spans = [(start, end - start) for start, end, _ in events]
         axes.broken_barh(spans, (row - 0.4, 0.8), facecolors=[colours[e.label] for e in events])
-    axes.set_yticks(range(len(timelines)), [printable(name)[-40:] for name in timelines])
+    axes.set_yticks(range(len(timelines)), [legible(name[-40:]) for name in timelines])
     axes.set(xlabel="Seconds", xmargin=0, ylim=(len(timelines) - 0.5, -0.5))
     handles = [Patch(color=colours[label]) for label in shown]
-    axes.figure.legend(handles, list(map(printable, shown)), loc="outside lower center", ncols=6)
+    axes.figure.legend(handles, list(map(legible, shown)), loc="outside lower center", ncols=6)
 
 
 def picture_inches(bars: int, labels: int) -> tuple[float, float]:
