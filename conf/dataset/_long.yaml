@@ -6,3 +6,4 @@ defaults:
 scale: null
 max_side: 120
 max_fps: 12.5
+snippet: 12  # frames that a pretrained network describes at once

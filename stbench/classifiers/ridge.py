@@ -51,7 +51,7 @@ class Ridge(Classifier):
         check_arrays(fitted, weights=(sum(lengths), classes), intercepts=(classes,))
 
     def scores(self, fitted: Arrays, signatures: Sequence[Matrix]) -> Scores:
-        values = np.hstack(signatures) @ fitted["weights"] + fitted["intercepts"]
+        values: Floats = np.dot(np.hstack(signatures), fitted["weights"]) + fitted["intercepts"]
         return Scores(values, values)
 
     def score_splits(
@@ -84,7 +84,7 @@ class Ridge(Classifier):
         for training, test in splits:
             out = np.flatnonzero(np.bincount(training, minlength=len(gram)) == 0)
             rows = axes[out] / (variances + self._penalty(lengths[training]))
-            predicted = truth[out] - np.linalg.solve(rows @ axes[out].T, rows @ along)
+            predicted: Floats = truth[out] - np.linalg.solve(rows @ axes[out].T, rows @ along)
             known = truth[training]
             values = (predicted[np.searchsorted(out, test)] - known.mean(0)) * self._gains(known)
             yield np.where(known.any(0), values, NEVER)

@@ -60,7 +60,13 @@ def cache_dir(settings: Settings) -> Path:
 
 
 def build_dataset(settings: Settings) -> Dataset:
-    own = settings["dataset"].keys() - {*_RESAMPLING_KEYS, "max_side", "max_fps", "balanced"}
+    own = settings["dataset"].keys() - {
+        *_RESAMPLING_KEYS,
+        "max_side",
+        "max_fps",
+        "balanced",
+        "snippet",
+    }
     return build({key: settings["dataset"][key] for key in own})
 
 

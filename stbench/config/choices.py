@@ -22,7 +22,7 @@ OUTSIDE_KEYS = {
 _OVERRIDE = re.compile(
     r"~[\w.@/]+|[+~]{0,2}[A-Za-z_][\w.@]*=.*|hydra/[\w/]+=.*", re.ASCII | re.DOTALL
 )
-_PATH_KEY = re.compile(r"(^|[._+])(root|manifest|dir|features|splits|index|path)$")
+_PATH_KEY = re.compile(r"(^|[._+])(root|manifest|dir|features|splits|index|path|network)$")
 _CHOICES = re.compile(r"(?!(null|true|false|inf|nan)$)[a-z_'\"].*", re.IGNORECASE)
 
 

@@ -11,6 +11,7 @@ import cv2
 from stbench.config.choices import OUTSIDE_KEYS
 from stbench.config.composing import Setup, load
 from stbench.config.effects import has_effect
+from stbench.descriptors.pretrained import Pretrained
 from stbench.evaluation.record import Provenance
 from stbench.evaluation.settings import leaves, written
 from stbench.execution.keys import code_version, outside_code
@@ -70,6 +71,8 @@ def provenance(setup: Setup, method: Method) -> Provenance:
     words += [word for folder in setup.folders for word in ("-cd", str(folder))]
     versions = {name: version(name) for name in _LIBRARIES}
     code = code_version("stbench.experiment.runner", *PARTS.values())
+    networks = [own.descriptor for own in method.channels if isinstance(own.descriptor, Pretrained)]
+    versions |= {own.network: str(own.revision) for own in networks}
     return Provenance(
         parts=_parts(setup.settings, setup.choices) | {"experiment": setup.choices["experiment"]},
         departures=_departures(setup),

@@ -5,7 +5,7 @@ parts, so that equal parts share work, and cache keys and model files can be wri
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, ClassVar, NamedTuple, Protocol, runtime_checkable
@@ -71,6 +71,20 @@ class Mirrorable(Descriptor):
     @abstractmethod
     def mirror(self, vectors: NDArray[Any]) -> NDArray[Any]:
         """The vectors of the mirrored points in the mirrored clip."""
+
+
+Pictures = Callable[[Collection[int]], Iterator[tuple[int, NDArray[np.uint8]]]]
+"""From some of a clip's frame numbers to those frames, in order, in colour and at full size."""
+
+
+class OfPictures(Descriptor):
+    """A descriptor that takes a few colour frames from the source, and no stretch."""
+
+    @abstractmethod
+    def describe(self, pictures: Pictures, points: Points, frames: int) -> Matrix: ...
+
+    def __call__(self, stretch: Stretch, points: Points) -> Matrix:
+        raise TypeError("this descriptor takes pictures")
 
 
 class Pooling(ABC):

@@ -151,7 +151,11 @@ def extract_features(
         for channel in method.channels:
             points = cache.entry("points", make_key(guide.key, keys[channel.detector]))
             steps[channel.detector] = points
-            features.append(cache.entry("features", make_key(points.key, keys[channel.descriptor])))
+            features.append(
+                cache.entry(
+                    "features", make_key(points.key, keys[channel.descriptor], channel.positions)
+                )
+            )
         watched = cache.entry("points", make_key(guide.key, "frames")) if watching else None
         plans.append(_Plan(clip, resampling, method, cache, steps, features, watched))
     left = {p.steps[None]: p for p in reversed(plans) if not all(map(cache.has, p.outputs))}

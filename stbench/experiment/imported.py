@@ -15,7 +15,7 @@ from stbench.execution.cache import Cache, Entry
 from stbench.execution.keys import code_version, make_key
 from stbench.execution.workers import Task, Workers
 from stbench.experiment.extraction import Extracted, FeatureWriter
-from stbench.pipeline.features import relative_positions
+from stbench.pipeline.positions import in_frame
 from stbench.video import open_video
 
 
@@ -58,7 +58,7 @@ def _import(clip: Clip, stored: StoredFeatures, out: Entry) -> None:
         points["t"] -= video.numbers[0]
         inside = (points["t"] >= 0) & (points["t"] < video.source_shape[0])
         points, vectors = points[inside], vectors[inside]
-    positions = relative_positions(points, video.shape).clip(0, np.nextafter(np.float32(1), 0))
+    positions = in_frame(points, video.shape).clip(0, np.nextafter(np.float32(1), 0))
     with out.writing() as archive:
         writer = FeatureWriter(archive)
         if len(vectors):

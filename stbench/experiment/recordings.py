@@ -1,7 +1,7 @@
 """The stages from long recordings to a classifier of their steps, and to each fold's timelines."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from stbench.core.bouts import NOTHING, UNLABELLED, frame_labels
 from stbench.core.clock import work_seconds
-from stbench.core.parts import Arrays, Floats, Matrix, Rows
+from stbench.core.parts import Arrays, Floats, Matrix, Rows, Targets
 from stbench.core.seeds import derived_seed
 from stbench.errors import StbenchError
 from stbench.evaluation.protocol import VocabularyBlock, make_targets
@@ -20,15 +20,16 @@ from stbench.execution.workers import Task, in_threads, one_thread
 from stbench.experiment.extraction import Extracted, extract_features
 from stbench.experiment.segments import Segments
 from stbench.experiment.stages import Stages
-from stbench.experiment.vocabularies import Vocabularies, learn_vocabularies
+from stbench.experiment.vocabularies import Vocabularies, directed, learn_vocabularies
 from stbench.pipeline.calibration import USUAL_SHARPNESS, calibrate, probabilities
 from stbench.pipeline.decoding import decode
 from stbench.pipeline.method import Method
+from stbench.pipeline.mirroring import MOST_CLIPS, direction_matters
 from stbench.pipeline.timing import Grid, Timing, counted_changes, transitions
 from stbench.pipeline.windows import window_signatures
 
 _CHUNK = 256  # steps in a cache entry
-_MOST_WINDOWS = 4000  # that a classifier learns from; it compares every two
+_MOST_WINDOWS = 3000  # that a classifier learns from; it compares every two
 _MOST_BYTES = 600_000_000  # of their signatures
 _PARTS = 5  # of a lone recording, held out in turn
 
@@ -98,10 +99,27 @@ class Recordings:
         bouts = [event for event in events if event.label != NOTHING] or events
         return self.stages.experiment.timing.for_bouts([end - start for start, end, _ in bouts])
 
-    def windows(self, learned: Sequence[Vocabularies], timing: Timing) -> list[Windows]:
-        key = make_key(
-            code_version(__name__), self.method.joined, [own.entries[0].key for own in learned]
+    def encode(
+        self, learned: list[Vocabularies], training: Rows
+    ) -> tuple[list[Vocabularies], list[Windows]]:
+        """The vocabularies as they suit the training recordings, and all recordings' windows."""
+        windows = self._windows(learned, timing := self.timing(training))
+        if directed(learned) == learned:
+            return learned, windows
+        plain = self._windows(directed(learned), timing)
+        (ours, targets), (theirs, _) = (
+            self._sample(w, training, MOST_CLIPS) for w in (windows, plain)
         )
+        with one_thread():
+            return (
+                (directed(learned), plain)
+                if direction_matters(ours, theirs, targets)
+                else (learned, windows)
+            )
+
+    def _windows(self, learned: Sequence[Vocabularies], timing: Timing) -> list[Windows]:
+        key = make_key(code_version(__name__), self.method.joined, [own.key for own in learned])
+        method = replace(self.method, channels=tuple(own.channel for own in learned))
         results, tasks = [], []
         for segments, found in zip(self.segments, self.extracted, strict=True):
             grid, chunks = timing.grid(segments.frames, segments.fps), []
@@ -113,7 +131,7 @@ class Recordings:
                 chunks.append(self.stages.cache.entry("signatures", make_key(key, sources, own)))
                 if not self.stages.cache.has(chunks[-1]):
                     call = partial(
-                        _encode, self.method, learned, segments, needed, first, own, chunks[-1]
+                        _encode, method, learned, segments, needed, first, own, chunks[-1]
                     )
                     tasks.append(Task(str(segments.path), call, len(own)))
             results.append(Windows(grid, chunks))
@@ -121,13 +139,15 @@ class Recordings:
             self.stages.workers.run("encode", tasks)
         return results
 
-    def learn(self, windows: Sequence[Windows], training: Rows) -> Learned:
+    def _sample(
+        self, windows: Sequence[Windows], training: Rows, most: int
+    ) -> tuple[list[Matrix], Targets]:
         seed, classes = self.stages.experiment.seed, len(self.dataset.classes)
         by_step = [windows[i].grid.labels(self.truth[i]) for i in training]
         labels, owners = np.concatenate(by_step), np.repeat(training, list(map(len, by_step)))
         steps = np.concatenate([np.arange(len(own)) for own in by_step])
         lengths = [own.shape[1] for own in windows[training[0]].rows(np.arange(1))]
-        chosen = _balanced(labels, min(_MOST_WINDOWS, _MOST_BYTES // (4 * sum(lengths))), seed)
+        chosen = _balanced(labels, min(most, _MOST_BYTES // (4 * sum(lengths))), seed)
         labels, owners, steps = labels[chosen], owners[chosen], steps[chosen]
         if len(set(labels)) < 2:
             raise StbenchError(
@@ -142,7 +162,14 @@ class Recordings:
                     channel[at] = rows
         candidates = self.dataset.groups[owners], owners, steps * _PARTS // (steps.max() + 1)
         groups = next((own for own in candidates if np.ptp(own)), owners)
-        targets = make_targets(np.eye(classes, dtype=bool)[labels], groups, False, seed)
+        return signatures, make_targets(np.eye(classes, dtype=bool)[labels], groups, False, seed)
+
+    def learn(self, windows: Sequence[Windows], training: Rows) -> Learned:
+        signatures, targets = self._sample(windows, training, _MOST_WINDOWS)
+        by_step, classes = (
+            [windows[i].grid.labels(self.truth[i]) for i in training],
+            len(self.dataset.classes),
+        )
         with one_thread():
             fitted = self.method.classifier.fit(signatures, targets)
             sharpness = calibrate(self.method.classifier, signatures, targets)

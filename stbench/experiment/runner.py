@@ -1,5 +1,6 @@
 """The one runner: from an experiment to its record, or to a trained method."""
 
+from dataclasses import replace
 from functools import partial
 from itertools import compress
 
@@ -17,7 +18,7 @@ from stbench.experiment.classification import Outcome, classify_folds
 from stbench.experiment.formats import formats
 from stbench.experiment.recordings import Recordings
 from stbench.experiment.stages import Experiment, Stages, with_stages
-from stbench.experiment.summary import make_record, make_timeline_record
+from stbench.experiment.summary import make_record, make_timeline_record, mirroring_notes
 from stbench.pipeline.calibration import calibrate
 from stbench.pipeline.model import TrainedMethod
 from stbench.video.reading import USUAL_FPS
@@ -53,8 +54,9 @@ def _run_recordings(
 ) -> Record:
     stages, dataset, folds = recordings.stages, recordings.dataset, {}
     vocabularies, chunks = recordings.vocabularies(blocks), list[Entry]()
-    for block, own in zip(blocks, vocabularies, strict=True):
-        windows = recordings.windows(own, timing := recordings.timing(block.training))
+    for at, block in enumerate(blocks):
+        vocabularies[at], windows = recordings.encode(vocabularies[at], block.training)
+        timing = recordings.timing(block.training)
         chunks += [chunk for recording in windows for chunk in recording.chunks]
         for number in tqdm(
             block.folds, "classify", disable=not stages.experiment.parallelism.progress, leave=False
@@ -100,7 +102,8 @@ def _train(fold: int | None, stages: Stages) -> TrainedMethod:
             recordings.vocabularies([block]),
             recordings.timing(block.training),
         )
-        learned = recordings.learn(recordings.windows(vocabularies, timing), training)
+        vocabularies, windows = recordings.encode(vocabularies, block.training)
+        learned = recordings.learn(windows, training)
         fitted, sharpness, changes = learned.fitted, learned.sharpness, learned.changes
         damaged = [any(found.decoded_in_part for found in own) for own in recordings.extracted]
     else:
@@ -113,7 +116,7 @@ def _train(fold: int | None, stages: Stages) -> TrainedMethod:
         timing = experiment.timing.for_clips([encoded.clips[i].frames / rates[i] for i in training])
         vocabularies, damaged = encoded.vocabularies[0], [c.decoded_in_part for c in encoded.clips]
     return TrainedMethod(
-        experiment.method,
+        replace(experiment.method, channels=tuple(own.channel for own in vocabularies)),
         stages.resampling,
         Formats.of(formats(stages.shapes, stages.resampling)),
         dataset.classes,
@@ -124,7 +127,7 @@ def _train(fold: int | None, stages: Stages) -> TrainedMethod:
             "dataset": dataset.title,
             "clips": sum(not dataset.clips[index].flipped for index in training),
             "words": [own.words[0] for own in vocabularies],
-            "notes": list(dataset.notes),
+            "notes": [*dataset.notes, *mirroring_notes(experiment.method, [vocabularies])],
             "partial": dataset.partial,
             "synthetic": dataset.synthetic,
             "decoded_in_part": sorted({clip.name for clip in compress(dataset.clips, damaged)}),

@@ -44,7 +44,7 @@ def encode_clips(
     """Vocabularies and signatures go by vocabulary block, and then by channel."""
     results, tasks = [], {}
     for learned in vocabularies:
-        keys = [make_key(code_version(__name__), [e.key for e in own.entries]) for own in learned]
+        keys = [make_key(code_version(__name__), own.key) for own in learned]
         batches = []
         for run, cost in batched(clips):
             sources = zip(

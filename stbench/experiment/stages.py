@@ -7,18 +7,21 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
+import numpy as np
+
 from stbench.datasets.clips import Dataset
 from stbench.errors import StbenchError
-from stbench.evaluation.protocol import VocabularyBlock, without_leaks
+from stbench.evaluation.protocol import VocabularyBlock, targets_of, without_leaks
 from stbench.execution.cache import Cache, LostEntry, Room
 from stbench.execution.keys import content_digest, make_key, outside_code
-from stbench.execution.workers import Parallelism, Workers, in_threads
+from stbench.execution.workers import Parallelism, Workers, in_threads, one_thread
 from stbench.experiment.extraction import Extracted, extract_features
 from stbench.experiment.formats import formats, read_shapes, resampling_note
 from stbench.experiment.imported import FeatureFinder, import_features
 from stbench.experiment.signatures import Signatures, encode_clips
-from stbench.experiment.vocabularies import Vocabularies, learn_vocabularies
+from stbench.experiment.vocabularies import Vocabularies, directed, learn_vocabularies
 from stbench.pipeline.method import Method
+from stbench.pipeline.mirroring import MOST_CLIPS, direction_matters
 from stbench.pipeline.timing import Timing
 from stbench.video.reading import USUAL_FPS
 from stbench.video.resampling import Format, Formats, Resampling
@@ -112,9 +115,41 @@ class Stages:
             trainings = [[clips[index] for index in block.training] for block in blocks]
             learned = learn_vocabularies(channels, trainings, seed, self.cache, self.workers)
         with self.timed("encode"):
-            shares = self.experiment.method.shares([clip.counts for clip in clips])
-            return Encoded(
-                clips, learned, encode_clips(clips, learned, shares, self.cache, self.workers)
+            signatures = self._signatures(clips, learned)
+            for number, block in enumerate(blocks):
+                if self._direction_matters(clips, block, learned[number], signatures[number]):
+                    learned[number] = directed(learned[number])
+                    (signatures[number],) = self._signatures(clips, [learned[number]])
+        return Encoded(clips, learned, signatures)
+
+    def _signatures(
+        self, clips: Sequence[Extracted], learned: Sequence[Sequence[Vocabularies]]
+    ) -> list[list[Signatures]]:
+        shares = self.experiment.method.shares([clip.counts for clip in clips])
+        return encode_clips(clips, learned, shares, self.cache, self.workers)
+
+    def _direction_matters(
+        self,
+        clips: Sequence[Extracted],
+        block: VocabularyBlock,
+        learned: list[Vocabularies],
+        mirrored: list[Signatures],
+    ) -> bool:
+        if directed(learned) == learned:
+            return False
+        targets = targets_of(self.dataset, self.experiment.seed)
+        rows = np.array(
+            [index for index in block.training if not self.dataset.clips[index].flipped]
+        )
+        if len(rows) > MOST_CLIPS:  # the same share of each class
+            rows = rows[np.argsort(targets.truth[rows].argmax(1), kind="stable")]
+            rows = np.sort(rows[np.arange(MOST_CLIPS) * len(rows) // MOST_CLIPS])
+        (plain,) = self._signatures([clips[index] for index in rows], [directed(learned)])
+        with one_thread():
+            return direction_matters(
+                [own.at(0)[rows] for own in mirrored],
+                [own.at(0) for own in plain],
+                targets.of(rows),
             )
 
 

@@ -29,6 +29,7 @@ from stbench.experiment.extraction import Extracted
 from stbench.experiment.recordings import Recordings
 from stbench.experiment.stages import Encoded, Stages
 from stbench.experiment.vocabularies import Vocabularies
+from stbench.pipeline.method import Method
 from stbench.video.reader import Seconds
 
 _METRICS = ("accuracy", "mean_class_accuracy", "mean_average_precision")
@@ -59,7 +60,9 @@ def make_record(
     }
     batches = [batch for block in encoded.signatures for own in block for batch in own.batches]
     seconds = _compute_seconds(encoded.clips, encoded.vocabularies, batches, outcomes)
-    return _record(stages, encoded.clips, own | {"compute_seconds": seconds}, provenance)
+    return _record(
+        stages, encoded.clips, encoded.vocabularies, own | {"compute_seconds": seconds}, provenance
+    )
 
 
 def make_timeline_record(
@@ -93,7 +96,7 @@ def make_timeline_record(
         "compute_seconds": _compute_seconds(segments, vocabularies, chunks, outcomes),
     }
     wholes = list(map(_whole, recordings.extracted, (own.frames for own in recordings.segments)))
-    return _record(recordings.stages, wholes, own, provenance)
+    return _record(recordings.stages, wholes, vocabularies, own, provenance)
 
 
 def _whole(segments: Sequence[Extracted], frames: int) -> Extracted:
@@ -110,7 +113,11 @@ def _whole(segments: Sequence[Extracted], frames: int) -> Extracted:
 
 
 def _record(
-    stages: Stages, clips: Sequence[Extracted], own: dict[str, Any], provenance: Provenance
+    stages: Stages,
+    clips: Sequence[Extracted],
+    vocabularies: list[list[Vocabularies]],
+    own: dict[str, Any],
+    provenance: Provenance,
 ) -> Record:
     dataset = stages.dataset
     indices = [index for fold in dataset.folds for index in fold.test]
@@ -132,7 +139,16 @@ def _record(
         "seconds": {**stages.seconds, "total": sum(stages.seconds.values())},
         "tested": tested,
     }
+    record["dataset"]["notes"] += mirroring_notes(stages.experiment.method, vocabularies)
     return cast(Record, record | provenance)
+
+
+def mirroring_notes(method: Method, vocabularies: list[list[Vocabularies]]) -> list[str]:
+    count = sum(tuple(own.channel for own in block) != method.channels for block in vocabularies)
+    where = f" with {count} of the {len(vocabularies)} vocabularies" * (count < len(vocabularies))
+    return [
+        f"Training classes differ by left and right, so no mirror images were used{where}."
+    ] * bool(count)
 
 
 def _source(clip: Clip) -> Source:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -25,6 +25,16 @@ class Vocabularies:
     entries: tuple[Entry, ...]
     words: tuple[int, ...]
 
+    @property
+    def key(self) -> str:
+        """For the signatures that are made with them."""
+        return make_key([entry.key for entry in self.entries], bool(self.channel.mirrored))
+
+
+def directed(learned: Sequence[Vocabularies]) -> list[Vocabularies]:
+    """The same vocabularies, to be used without the mirror images that are in doubt."""
+    return [replace(own, channel=own.channel.directed()) for own in learned]
+
 
 def learn_vocabularies(
     channels: Sequence[Channel],
@@ -41,10 +51,10 @@ def learn_vocabularies(
         runs, samples = [run for run, _ in batched(clips)], {}
         for index, channel in enumerate(channels):
             encoder = channel.encoder
-            counts = [clip.counts[index] * (1 + channel.mirrored) for clip in clips]
+            counts = [clip.counts[index] * (1 + bool(channel.mirrored)) for clip in clips]
             available = encoding.sample_size(encoder, sum(counts))
             sources = [clip.entries[index].key for clip in clips]
-            key = make_key(code_version(__name__), sources, channel.mirrored, available, seed)
+            key = make_key(code_version(__name__), sources, bool(channel.mirrored), available, seed)
             words = tuple(encoder.words(size, available) for size in encoder.sizes)
             entries = tuple(cache.entry("vocabularies", make_key(key, encoder, n)) for n in words)
             learned.append(Vocabularies(channel, entries, words))

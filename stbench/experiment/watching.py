@@ -52,8 +52,9 @@ class Watch:
         self._moving = np.zeros(self.segments.frames, bool)
         self.decoded_in_part = False
 
-    def _pieces(self) -> Iterator[Piece]:
-        segments, method = self.segments, self._model.method
+    def _pieces(self, window: int) -> Iterator[Piece]:
+        method = self._model.method.for_windows(window)
+        segments = replace(self.segments, margin=max(channel.reach for channel in method.channels))
         quiet = replace(self._parallelism.for_tasks(len(segments.starts)), progress=False)
         with (
             Workers(quiet, make_key(outside_code(method))) as workers,
@@ -82,7 +83,7 @@ class Watch:
 
     def _encoded(self, windows: Sequence[Window]) -> Iterator[Encoded]:
         """Every window has signatures here; its note says if they are of nothing."""
-        model, pieces = self._model, self._pieces()
+        model, pieces = self._model, self._pieces(max(stop - start for start, stop in windows))
         with one_thread():
             found = window_signatures(model.method, model.poolings, pieces, windows)
             for (start, stop), (signatures, points) in zip(windows, found, strict=True):

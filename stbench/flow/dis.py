@@ -80,7 +80,7 @@ def _changed(first: Any, second: Any, least: float) -> tuple[slice, slice]:
     x, y, width, height = cv2.boundingRect(
         (cv2.blur(cv2.absdiff(first, second), (7, 7)) > least).view(np.uint8)
     )
-    margin = _PATCH * bool(width)
+    margin = 2 * _PATCH * bool(width)
     return slice(max(y - margin, 0), y + height + margin), slice(
         max(x - margin, 0), x + width + margin
     )

@@ -25,6 +25,14 @@ def calibrate(
     classifier: Classifier, signatures: Sequence[Matrix], targets: Targets
 ) -> float | None:
     """The sharpness that suits held-out groups; None if too few clips can be held out."""
+    found = held_out(classifier, signatures, targets)
+    return found and best_sharpness(*found)
+
+
+def held_out(
+    classifier: Classifier, signatures: Sequence[Matrix], targets: Targets
+) -> tuple[Scores, NDArray[np.bool_]] | None:
+    """The scores and the truth of the clips whose class is known when their group is held out."""
     folds, truth = deal_folds(targets.truth, targets.groups, _FOLDS, targets.seed), targets.truth
     splits = []
     for fold in range(folds.max() + 1):
@@ -37,7 +45,7 @@ def calibrate(
         return None
     held = [scores for scores, _ in classifier.score_splits(signatures, targets, splits)]
     tested = np.concatenate([test for _, test in splits])
-    return best_sharpness(Scores(*map(np.concatenate, zip(*held, strict=True))), truth[tested])
+    return Scores(*map(np.concatenate, zip(*held, strict=True))), truth[tested]
 
 
 def best_sharpness(scores: Scores, truth: NDArray[np.bool_]) -> float:

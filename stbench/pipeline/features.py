@@ -10,10 +10,12 @@ import numpy as np
 
 from stbench.core.clock import work_seconds
 from stbench.core.footage import Footage, Frames
-from stbench.core.parts import Arrays, Descriptor, Detector, Features, Matrix
+from stbench.core.parts import Arrays, Descriptor, Detector, Features, Matrix, OfPictures
 from stbench.core.points import Points, shifted
 from stbench.guidance.guide import Guide, Guiding
 from stbench.pipeline.method import Channel
+from stbench.pipeline.positions import POSITIONS
+from stbench.video import Video, open_video
 
 F = TypeVar("F", bound=Frames)
 
@@ -75,14 +77,22 @@ class Extraction(Generic[F]):
         self, requests: Sequence[tuple[Points, Descriptor]]
     ) -> Iterator[tuple[int, Points, Matrix]]:
         """(request's index, points, vectors) in batches. Points must be sorted by frame."""
-        reaches = [d.reach(float(points["tau"].max())) for points, d in requests if len(points)]
-        if not reaches:
+        local = {}
+        for index, (points, descriptor) in enumerate(requests):
+            if isinstance(descriptor, OfPictures) and len(points):
+                yield index, points, self._of_pictures(descriptor, points)
+            elif len(points):
+                local[index] = points, descriptor
+        if not local:
             return
+        reaches = [
+            descriptor.reach(float(points["tau"].max())) for points, descriptor in local.values()
+        ]
         frames = [np.ascontiguousarray(points["t"]) for points, _ in requests]
         voxels = min(descriptor.stretch_voxels for _, descriptor in requests)
         for stretch, core in self.footage.stretches(max(reaches), voxels):
             ends = np.array([core.start, core.stop], np.int32) + stretch.start
-            for index, (points, descriptor) in enumerate(requests):
+            for index, (points, descriptor) in local.items():
                 first, last = np.searchsorted(frames[index], ends)
                 step = max(_BATCH_VALUES // descriptor.size, 1)
                 for start in range(first, last, step):
@@ -91,17 +101,24 @@ class Extraction(Generic[F]):
                         vectors = descriptor(stretch, shifted(batch, -stretch.start))
                     yield index, batch, vectors
 
+    def _of_pictures(self, descriptor: OfPictures, points: Points) -> Matrix:
+        video = self.video if isinstance(self.video, Video) else open_video(self.video[:])
+        with self._timed("describe", descriptor):
+            return descriptor.describe(video.pictures, points, len(video))
+
     def features(self, channels: Sequence[Channel]) -> Iterator[tuple[int, Features]]:
         """(channel's index, features) in batches, as they are stored."""
         requests = [(self.points(channel.detector), channel.descriptor) for channel in channels]
-        for index, points, vectors in self.vectors(requests):
-            positions = relative_positions(points, self.footage.shape)
+        kinds = {(c.detector, c.positions) for c in channels}
+        places = {
+            (d, name): POSITIONS[name](self.points(d), self.footage.shape) for d, name in kinds
+        }
+        done = [0] * len(channels)
+        for index, _, vectors in self.vectors(requests):
+            own = places[channels[index].detector, channels[index].positions]
+            positions = own[done[index] : done[index] + len(vectors)]
+            done[index] += len(vectors)
             yield index, (positions, _compact(vectors, channels[index].descriptor))
-
-
-def relative_positions(points: Points, shape: tuple[int, ...]) -> Matrix:
-    centres = np.stack([points["t"], points["y"], points["x"]], 1) + 0.5
-    return (centres / shape).astype(np.float32)
 
 
 def _compact(vectors: Matrix, descriptor: Descriptor) -> Any:

@@ -1,12 +1,12 @@
 """A method: optional guidance, one or more channels, and a classifier."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from stbench.core.checks import check_choice, check_flag
+from stbench.core.checks import check_choice
 from stbench.core.parts import (
     Classifier,
     Descriptor,
@@ -17,9 +17,11 @@ from stbench.core.parts import (
     Mirrorable,
 )
 from stbench.core.wording import name_of
+from stbench.detectors.frames import Snippets
 from stbench.detectors.scale_space import ScaleSpaceDetector
 from stbench.errors import StbenchError
 from stbench.guidance.guide import Guiding
+from stbench.pipeline.positions import POSITIONS
 
 _PLUG_IN = (
     "the {} cannot be a bare {}. To plug it in, start its YAML file with `defaults: [_outside]`"
@@ -28,13 +30,15 @@ _PLUG_IN = (
 
 @dataclass(frozen=True)
 class Channel:
-    """With `mirrored`, each vector also counts as its left-right mirror image."""
+    """With `mirrored`, each vector also counts as its left-right mirror image; with "auto", unless
+    the training clips' classes differ by left and right. `positions` is frame or actor."""
 
     name: str
     detector: Detector
     descriptor: Descriptor
     encoder: Encoder
-    mirrored: bool = False
+    mirrored: bool | str = False
+    positions: str = "frame"
 
     def __post_init__(self) -> None:
         is_whole = {
@@ -44,7 +48,8 @@ class Channel:
         }
         for role in (role for role, is_one in is_whole.items() if not is_one):
             raise StbenchError(_PLUG_IN.format(role, name_of(getattr(self, role))))
-        check_flag(f"method.channels.{self.name}.mirrored", self.mirrored)
+        check_choice(f"method.channels.{self.name}.mirrored", self.mirrored, (True, False, "auto"))
+        check_choice(f"method.channels.{self.name}.positions", self.positions, POSITIONS)
         if self.mirrored and not isinstance(self.descriptor, Mirrorable):
             raise StbenchError(f"the descriptor of the channel {self.name} cannot be mirrored")
 
@@ -55,6 +60,10 @@ class Channel:
         tau = max(getattr(detector, "taus", None) or [getattr(detector, "tau", 1)])
         filtered = detector.reach(1, tau)[0] if isinstance(detector, ScaleSpaceDetector) else 0
         return max(self.descriptor.reach(tau), filtered + 1)
+
+    def directed(self) -> "Channel":
+        """For classes that differ by left and right."""
+        return replace(self, mirrored=False) if self.mirrored == "auto" else self
 
     def views(self, features: Features) -> Iterator[Features]:
         """The features as the encoder gets them."""
@@ -87,6 +96,14 @@ class Method:
     def sizes(self) -> tuple[int, ...]:
         """The sizes of the first channel that has the most. A run has a result for each."""
         return max((channel.encoder.sizes for channel in self.channels), key=len)
+
+    def for_windows(self, frames: int) -> "Method":
+        """With what describes a clip whole set to describe each window of so many frames."""
+        whole, windowed = Snippets(None), Snippets(frames)
+        channels = (
+            replace(c, detector=windowed) if c.detector == whole else c for c in self.channels
+        )
+        return replace(self, channels=tuple(channels))
 
     def shares(self, counts: ArrayLike) -> Matrix:
         """Each channel's weight, from the numbers of vectors (..., channels)."""

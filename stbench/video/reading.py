@@ -2,7 +2,7 @@
 
 import math
 from array import array
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -87,6 +87,16 @@ class Video:
             image[:] = self._converted(frame)
         self._window, self._window_start, self._position = window, start, stop
         return window
+
+    def pictures(self, wanted: Collection[int]) -> Iterator[tuple[int, Image]]:
+        """Those frames, in order, as RGB at the source's own size. No other is converted."""
+        for t, frame in enumerate(islice(self._shown(), max(wanted) + 1)):
+            if t in wanted:
+                image = self._reader.image(frame)
+                image = cv2.cvtColor(
+                    image, cv2.COLOR_BGR2RGB if image.ndim == 3 else cv2.COLOR_GRAY2RGB
+                )
+                yield t, cv2.flip(image, 1) if self._flipped else image
 
     def in_source(self, points: Points) -> NDArray[Any]:
         """`points` in the source's own frames and pixels, as floats, with sigma and tau to match.

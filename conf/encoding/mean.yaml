@@ -1,0 +1,2 @@
+_target_: stbench.encoding.mean.Mean
+sample: ${vocabulary.sample}

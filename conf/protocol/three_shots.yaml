@@ -1,0 +1,5 @@
+defaults:
+  - shots
+  - _self_
+
+shots: 3
