@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,16 +10,17 @@ from numpy.typing import NDArray
 from stbench.core.checks import check_number
 from stbench.core.footage import Stretch
 from stbench.core.parts import Descriptor
-from stbench.core.points import Points
+from stbench.core.points import Points, shifted
 from stbench.descriptors.batches import unit_rows
 from stbench.kernels import simd
 from stbench.kernels.compiled import helper, kernel
-from stbench.kernels.filters import Volume, blur
+from stbench.kernels.filters import Volume, blur, grown
 
 _HALF = 4  # a cell's side
 _SIDE = 2 * _HALF + 2  # the cube, and a voxel on each side for its gradients
 _VOXELS = _HALF**3
 _SIZE = 8 * 3 * 8
+_TILE = 1024  # larger frames are smoothed in parts
 _SLOPE = math.tan(math.pi / 8)  # where one bin meets the next
 
 
@@ -45,12 +46,19 @@ class CubeSift(Descriptor):
 
     def __call__(self, stretch: Stretch, points: Points) -> NDArray[np.float32]:
         votes = np.empty((len(points), _SIZE), np.float32)
-        _vote(stretch.shared(_smoothed, self.smoothing), points, votes)
+        tiles = points["y"] // _TILE * stretch.frames.shape[2] + points["x"] // _TILE
+        for tile in np.unique(tiles):
+            votes[tiles == tile] = _votes(stretch.frames, points[tiles == tile], self.smoothing)
         return unit_rows(np.minimum(unit_rows(votes), np.float32(self.clip)))
 
 
-def _smoothed(stretch: Stretch, smoothing: float) -> Volume:
-    return blur(stretch.frames, smoothing)
+def _votes(frames: NDArray[Any], points: Points, smoothing: float) -> NDArray[np.float32]:
+    """Only the box around the points is smoothed."""
+    box = tuple(slice(int(points[axis].min()), int(points[axis].max()) + 1) for axis in "tyx")
+    box = grown(box, (_HALF + 1,) * 3, frames.shape)
+    votes = np.empty((len(points), _SIZE), np.float32)
+    _vote(blur(frames, smoothing, box), shifted(points, *(-side.start for side in box)), votes)
+    return votes
 
 
 @helper

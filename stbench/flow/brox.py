@@ -13,6 +13,7 @@ from stbench.core.footage import Stretch, as_floats
 from stbench.core.parts import Field
 from stbench.flow.variational import refine, workspace
 from stbench.kernels.filters import radius
+from stbench.kernels.large_frames import within_memory
 
 Pyramid = list[NDArray[np.float32]]
 
@@ -26,7 +27,8 @@ class Brox:
         brightness psi(|I1(x + w) - I0(x)|²) + gradient psi(|grad I1(x + w) - grad I0(x)|²)
         + smoothness psi(|grad w|²)
 
-    from coarse to fine, warping the second frame by the flow so far at each level.
+    from coarse to fine, warping the second frame by the flow so far at each level. Frames over
+    2560x1440 are solved at about that size.
     """
 
     smoothness: float
@@ -49,10 +51,18 @@ class Brox:
         check_number("flow.relaxation", self.relaxation, 0.1, 1.99)
 
     def __call__(self, stretch: Stretch) -> Field:
+        _, height, width = stretch.frames.shape
         flow = np.zeros((*stretch.frames.shape, 2), np.float32)
-        room = workspace(*stretch.frames.shape[1:])
-        for t, (first, second) in enumerate(pairwise(map(self._pyramid, stretch.frames))):
-            flow[t] = self._solve(first, second, room)
+        if len(flow) < 2:
+            return flow
+        frames = list(map(within_memory, stretch.frames))
+        rows, columns = frames[0].shape
+        room = workspace(rows, columns)
+        for t, (first, second) in enumerate(pairwise(map(self._pyramid, frames))):
+            field = self._solve(first, second, room)
+            if (rows, columns) != (height, width):
+                field *= np.array([width / columns, height / rows], np.float32)
+            cv2.resize(field, (width, height), flow[t])
         return flow
 
     def _pyramid(self, frame: NDArray[Any]) -> Pyramid:

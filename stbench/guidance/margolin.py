@@ -14,10 +14,12 @@ from stbench.core.footage import as_floats
 from stbench.guidance.holes import fill_holes
 from stbench.guidance.patches import distinctness
 from stbench.guidance.superpixels import statistics, superpixels
+from stbench.kernels.large_frames import within_memory
 
 Floats = NDArray[np.float32]
 
 _SIZES = ((1.0, 3), (0.5, 2), (0.25, 1))  # with their weights
+_COLOURS = 256  # compared with all others at once
 _FLAT = 2.0  # a Lab channel that spans less than this holds only rounding noise
 _CENTRE_WEIGHT = 5.0  # against each level set's weight, which is its level
 
@@ -45,7 +47,7 @@ class Margolin:
         return maps
 
     def _lab(self, frame: NDArray[Any]) -> Floats:
-        image = as_floats(frame)
+        image = as_floats(within_memory(frame))
         if self.side is not None:
             image = _scaled(image, self.side / max(image.shape[:2]))
         if image.ndim == 2:
@@ -89,7 +91,9 @@ def pattern_and_colour(lab: Floats, labels: NDArray[np.intp]) -> tuple[Floats, F
         busiest[by_variance[: math.ceil(len(used) / 4)]] = True
         pattern += normalise(distinctness(lab[channel], busiest.take(labels)))
     colours, distances = means[used] * varied, np.zeros(len(areas), np.float32)
-    distances[used] = cdist(colours, colours).sum(1)
+    for start in range(0, len(used), _COLOURS):
+        some = slice(start, start + _COLOURS)
+        distances[used[some]] = cdist(colours[some], colours).sum(1)
     return normalise(fill_holes(pattern)), normalise(distances.take(labels))
 
 
