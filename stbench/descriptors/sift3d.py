@@ -51,6 +51,11 @@ class Sift3d(Descriptor):
         centres = np.stack([points["t"], points["y"], points["x"]], 1).astype(np.int64)
         scales = np.stack([points["tau"], points["sigma"], points["sigma"]], 1)
         tables = (*_lattice(), *_vote_table(), np.float32(self.clip))
+        room = (
+            np.empty((3, _SIDE), np.uint64),
+            aligned_empty((3, _SAMPLES)),
+            np.empty(_SAMPLES, np.uint32),
+        )
 
         # Only the frames within reach are held: frame t is at t % len(ring), with a border.
         reach, ready = self.reach(float(points["tau"].max(initial=0))), 0
@@ -63,7 +68,7 @@ class Sift3d(Descriptor):
                 slots = ring[ready % len(ring) :][: stop - ready]
                 _blur_with_border(stretch.frames[ready : ready + len(slots)], self.smoothing, slots)
                 ready += len(slots)
-            _describe(ring, count, rows, centres, scales, *tables, out)
+            _describe(ring, count, rows, centres, scales, *tables, room, out)
         return out
 
 
@@ -182,17 +187,18 @@ def _describe(
     faces: NDArray[np.uint8],
     shares: Volume,
     clip: float,
+    room: Any,
     out: Volume,
 ) -> None:
-    at, samples = np.empty((3, _SIDE), np.uint64), np.empty((3, _SAMPLES), np.float32)
-    entries = np.empty(_SAMPLES, np.uint32)
+    at, samples, entries = room
     for point in rows:
         _sample_gradients(ring, count, centres[point], scales[point], at, samples)
         _to_table_places(samples, window)
         for i in range(_SAMPLES):
             entries[i] = np.int32(samples[1, i]) * _GRID + np.int32(samples[2, i])
         vector = out[point]
-        vector[:] = 0
+        for i in range(0, _SIZE, LANES):
+            simd.store(vector, i, simd.splat(0, LANES))
         for i in range(_SAMPLES // 2):  # two cells at a time, so that fewer votes wait on others
             for sample in (np.uint64(i), np.uint64(i + _SAMPLES // 2)):
                 entry, cell, weight = entries[sample], cells[sample], samples[0, sample]

@@ -12,6 +12,7 @@ from numba.core.caching import FunctionCache
 
 # Fusing multiply and add is the only liberty taken, so a value never depends on its position.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}}
+_OPTIONS["no_cfunc_wrapper"] = True  # nothing calls it, and it holds a second copy of a helper
 _SHARED_SOURCE = b"".join(
     Path(__file__).with_name(f"{name}.py").read_bytes() for name in ("compiled", "simd", "strips")
 )

@@ -15,7 +15,7 @@ import numba
 import numpy as np
 from llvmlite import binding, ir
 from numba.core import cgutils, types
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 from numba.np.arrayobj import offset_bounds_from_strides
 from numpy.typing import DTypeLike, NDArray
 
@@ -268,16 +268,22 @@ def _builtin(name: str) -> Callable[..., Any]:
 
 
 def _add_operator(symbols: tuple[Any, ...], instruction: str) -> None:
-    @intrinsic
-    def apply(_: Any, a: Any, b: Any) -> Any:
-        return _lanewise(lambda builder, x, y: getattr(builder, instruction)(x, y), (a, b))
+    """`numba.extending.overload` would compile a function for each pair of types."""
 
-    def choose(a, b):  # type: ignore[no-untyped-def]  # numba wants both signatures alike
+    def apply(*operands: Any) -> Any:
+        return _lanewise(lambda builder, x, y: getattr(builder, instruction)(x, y), operands)
+
+    def signature_of(a: Any, b: Any) -> Any:
         if isinstance(a, _Vector) or isinstance(b, _Vector):
-            return lambda a, b: apply(a, b)
+            return apply(a, b)[0]
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return apply(*signature.args)[1](context, builder, signature, arguments)
 
     for symbol in symbols:
-        overload(symbol)(choose)
+        type_callable(symbol)(lambda _: signature_of)
+        for kinds in ((_Vector, _Vector), (_Vector, types.float32), (types.float32, _Vector)):
+            lower_builtin(symbol, *kinds)(emit)
 
 
 _add_operator((operator.add, operator.iadd), "fadd")
