@@ -1,4 +1,4 @@
-"""The parts of docs/beyond.md, beside tests/plain_beyond.py, and `method=best`."""
+"""The parts of docs/beyond.md, beside tests/plain_beyond.py."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import plain
 import plain_beyond
 from configured import extraction_of, method_of
 from sklearn import linear_model
@@ -15,7 +14,7 @@ from sklearn.decomposition import PCA
 from sklearn.mixture import GaussianMixture
 
 import stbench
-from benchmarks.harness import Row, clip_paths, joined_clips, timed
+from benchmarks.harness import Row, clip_paths, compared, joined_clips, timed
 from stbench.config.building import default_part
 from stbench.core.footage import Stretch, as_floats
 from stbench.core.parts import Features
@@ -38,7 +37,8 @@ def _row(
     ours: Callable[[], Any],
     note: str = "",
 ) -> Row:
-    return Row(stage, work, name, unit, count / timed(baseline)[0], count / timed(ours, 3)[0], note)
+    speeds = count / timed(baseline)[0], count / timed(ours, 3)[0]
+    return compared(stage, work, name, unit, *speeds, note)
 
 
 def _plain_cells(name: str, part: Any, video: Any, flow: Any, points: Points) -> Any:
@@ -108,7 +108,7 @@ def _learning(features: Features) -> Iterator[Row]:
     floats, work = vectors.astype(np.float32), f"{count:,} x {vectors.shape[1]}, 64 Gaussians"
     theirs, (pca, mixture) = timed(partial(_plain_mixture, floats))
     ours, vocabulary = timed(lambda: next(fisher.learn(features, 64, [0])), 2)
-    yield Row("PCA and mixture", work, "scikit-learn", "vectors", count / theirs, count / ours)
+    yield compared("PCA and mixture", work, "scikit-learn", "vectors", count / theirs, count / ours)
 
     def plain_cells(grids: Any) -> None:
         reduced = pca.transform(floats)
@@ -139,32 +139,14 @@ def _ridge() -> Row:
             ridge.score_splits([signatures], make_targets(truth, np.arange(100), False, 0), splits)
         )
 
-    def theirs() -> None:
-        for fold in folds:
-            linear_model.Ridge().fit(signatures[fold], truth[fold].astype(np.float32))
-
-    return _row(
-        "ridge", "100 x 32,256, leave one out", "scikit-learn per fold", "folds", 100, theirs, ours
-    )
+    theirs = partial(linear_model.RidgeCV([1.0]).fit, signatures, truth.astype(np.float32))
+    return _row("ridge", "100 x 32,256, leave one out", "`RidgeCV`", "folds", 100, theirs, ours)
 
 
 def rows(data: Path) -> Iterator[Row]:
     yield from _features(data)
-    paths, channels = (
-        clip_paths(data, "weizmann")[::6],
-        method_of("method=best").channels,
-    )
-    _extract(paths[0], channels)
-    seconds, extracted = timed(
-        lambda: [item for path in paths for item in _extract(path, channels)]
-    )
-    videos = list(map(plain.decode, paths))
-    baseline, _ = timed(lambda: [plain.detect(video, "asym") for video in videos])
-    frames = sum(map(len, videos))
-    work, speeds = f"{len(paths)} Weizmann clips", (frames / baseline, frames / seconds)
-    yield Row(
-        "`method=best`", work, "`plain.detect`, asym", "frames", *speeds, "decoding to vectors"
-    )
+    channels = method_of("method=best").channels
+    extracted = [item for p in clip_paths(data, "weizmann")[::6] for item in _extract(p, channels)]
     positions, vectors = zip(*(part for index, part in extracted if index == 0), strict=True)
     yield from _learning((np.concatenate(positions), np.concatenate(vectors)))
     yield _ridge()

@@ -12,7 +12,7 @@ import plain_sgsh
 from configured import extraction_of, method_of
 from numpy.typing import NDArray
 
-from benchmarks.harness import Row, clip_paths, resized, timed
+from benchmarks.harness import Row, clip_paths, compared, resized, timed
 from stbench.core.footage import Stretch
 from stbench.video import open_video
 
@@ -47,7 +47,7 @@ def _saliency(saliency: Any, clips: list[Clip], work: str) -> Row:
     ours, theirs = maps > 0.2, expected > 0.2
     note = f"masks overlap {(ours & theirs).sum() / (ours | theirs).sum():.2f}"
     speeds = len(frames) / baseline, len(frames) / seconds
-    return Row("saliency", work, "`plain_sgsh.saliency`", "frames", *speeds, note)
+    return compared("saliency", work, "`plain_sgsh.saliency`", "frames", *speeds, note)
 
 
 def _brox(flow: Any, clips: list[Clip], work: str) -> Row:
@@ -58,17 +58,13 @@ def _brox(flow: Any, clips: list[Clip], work: str) -> Row:
     difference = np.linalg.norm(np.concatenate(fields) - expected, axis=-1)[moving].mean()
     note = f"{difference:.3f} px apart where things move"
     speeds = len(pairs) / baseline, len(pairs) / seconds
-    return Row("Brox flow", work, "`plain_sgsh.brox`", "pairs", *speeds, note)
+    return compared("Brox flow", work, "`plain_sgsh.brox`", "pairs", *speeds, note)
 
 
-def _features(method: Any, clips: list[Clip]) -> int:
-    """Everything between decoding and encoding. Gives the number of frames kept."""
-    kept = 0
+def _features(method: Any, clips: list[Clip]) -> None:
+    """Everything between decoding and encoding."""
     for colour, grey in clips:
-        extraction = extraction_of(grey, colour, method.guidance)
-        list(extraction.features(method.channels))
-        kept += extraction.guide.kept.sum()
-    return kept
+        list(extraction_of(grey, colour, method.guidance).features(method.channels))
 
 
 def _plain_features(clips: list[Clip]) -> None:
@@ -85,18 +81,14 @@ def _plain_features(clips: list[Clip]) -> None:
 
 
 def rows(data: Path) -> Iterator[Row]:
-    methods: dict[str, Any] = {
-        flow: method_of("method=sgsh", f"flow={flow}") for flow in ("brox", "dis")
-    }
+    method = method_of("method=sgsh")
     for dataset, width, height, count, length in INPUTS:
         clips = _clips(data, dataset, width, height, count, length)
         frames = sum(len(grey) for _, grey in clips)
         work = f"{width}x{height} {'grey' if dataset == 'kth' else 'colour'}, {frames} frames"
-        yield _saliency(methods["brox"].guidance.saliency, clips, work)
-        yield _brox(methods["brox"].channels[1].descriptor.flow, clips, work)
+        yield _saliency(method.guidance.saliency, clips, work)
+        yield _brox(method.channels[1].descriptor.flow, clips, work)
         baseline, _ = timed(partial(_plain_features, clips))
-        for flow, method in methods.items():
-            seconds, kept = timed(partial(_features, method, clips), 2)
-            speeds, note = (frames / baseline, frames / seconds), f"{kept} frames kept"
-            stage = f"`sgsh` features, `flow={flow}`"
-            yield Row(stage, work, "`plain_sgsh`, with Brox", "frames", *speeds, note)
+        seconds, _ = timed(partial(_features, method, clips), 2)
+        speeds = frames / baseline, frames / seconds
+        yield compared("`sgsh` features", work, "`plain_sgsh`", "frames", *speeds)

@@ -1,8 +1,6 @@
 """`stbench run` with a cold cache on all cores, beside the baselines chained on all cores."""
 
 import json
-import subprocess
-import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,12 +12,13 @@ import numpy as np
 import plain
 from numpy.typing import NDArray
 from sklearn.cluster import KMeans
-from sklearn.metrics import balanced_accuracy_score
+from sklearn.metrics import balanced_accuracy_score, euclidean_distances
 from threadpoolctl import threadpool_limits
 
-from benchmarks.harness import Row
+from benchmarks.harness import Row, figure, ratio
 from benchmarks.learning import plain_nearest, plain_svm
-from stbench.config.building import build_dataset
+from benchmarks.processes import command_seconds
+from stbench.config.building import build_dataset, default_part
 from stbench.config.composing import compose
 from stbench.datasets.clips import Dataset
 from stbench.evaluation.protocol import VocabularyBlock, vocabulary_blocks
@@ -49,63 +48,41 @@ def _plain_run(dataset: Dataset) -> tuple[NDArray[np.float64], float]:
         for block, centres in zip(blocks, vocabularies, strict=True):
             counts = [np.bincount(plain_nearest(v, centres), minlength=1000) for v in vectors]
             signatures = counts / np.sum(counts, 1, keepdims=True)
-            folds += [(signatures, dataset.folds[number]) for number in block.folds]
-    trainings = [(signatures, dataset.training(fold)) for signatures, fold in folds]
-    svms = parallel(
-        joblib.delayed(plain_svm)(s[t], labels[t], dataset.groups[t]) for s, t in trainings
+            distances = euclidean_distances(signatures, squared=True)
+            folds += [(distances, dataset.folds[number]) for number in block.folds]
+    search, svm = joblib.delayed(plain_svm), default_part("classifier", "rbf")
+    predicted = parallel(
+        search(svm, distances, labels, dataset.groups, dataset.training(fold), list(fold.test))
+        for distances, fold in folds
     )
-    predicted = [
-        svm.predict(s[list(fold.test)]) for svm, (s, fold) in zip(svms, folds, strict=True)
-    ]
     truth = labels[[index for _, fold in folds for index in fold.test]]
-    figure = balanced_accuracy_score(truth, np.concatenate(predicted))
-    return np.diff([*times, time.perf_counter()]), figure
-
-
-def _command(*words: str) -> float:
-    started = time.perf_counter()
-    subprocess.run([sys.executable, "-m", "stbench", *words], check=True, capture_output=True)
-    return time.perf_counter() - started
+    accuracy = balanced_accuracy_score(truth, np.concatenate(predicted))
+    return np.diff([*times, time.perf_counter()]), accuracy
 
 
 def _run(folder: Path, *overrides: str) -> tuple[float, float]:
     """The seconds and the mean class accuracy. A folder that has been used has a warm cache."""
-    seconds = _command("run", *overrides, f"cache_dir={folder}", f"hydra.run.dir={folder / 'run'}")
+    places = f"cache_dir={folder}", f"hydra.run.dir={folder / 'run'}"
+    seconds = command_seconds("run", *overrides, *places)
     return seconds, json.loads((folder / "run/results.json").read_text())["mean_class_accuracy"]
 
 
 def rows(data: Path) -> Iterator[Row]:
-    stage = f"Whole run, {joblib.cpu_count()} cores"
+    on = ["dataset=weizmann", f"dataset.root={data / 'weizmann'}"]
+    parts, expected = _plain_run(build_dataset(compose(on).settings))
     with TemporaryDirectory() as name:
-        folder = Path(name)
-        _run(folder / "compiling", "dataset.subjects=3", "vocabulary.sizes=[20]")
-        for dataset in ("kth", "weizmann"):
-            on = [f"dataset={dataset}", f"dataset.root={data / dataset}"]
-            on += ["dataset.allow_partial=true"]
-            clips = build_dataset(compose(on).settings)
-            parts, expected = _plain_run(clips)
-            seconds, figure = _run(folder / dataset, *on, "vocabulary=quick")
-            warm, _ = _run(folder / dataset, *on, "vocabulary=quick")
-            work = f"{len(clips.clips)} clips of {dataset}, asym"
-            note = f"{parts.sum():.0f} s against {seconds:.1f} s; a warm rerun {warm:.1f} s"
-            if not clips.partial:
-                note += f"; accuracy {expected:.1%} against {figure:.1%}"
-            yield _row(
-                stage, f"{work}, `quick`", "the baselines chained", parts.sum(), seconds, note
-            )
-
+        _run(Path(name, "compiling"), "dataset.subjects=3", "vocabulary.sizes=[20]")
         # 1,000 words is the mean of the paper's 11 sizes, which have 10 restarts each.
-        estimate = float(parts @ (1, 110, 11))
-        seconds, _ = _run(folder / "paper", *on)
-        alone, _ = _run(folder / "alone", *on, "n_jobs=1")
-        for baseline, theirs in (
-            ("the same, 1 of 110 k-means timed", estimate),
-            ("`n_jobs=1`", alone),
-        ):
-            note = f"{theirs:.0f} s against {seconds:.0f} s"
-            yield _row(stage, f"{work}, `paper`", baseline, theirs, seconds, note)
-    print(f"\n`stbench --help` takes {min(_command('--help') for _ in range(5)):.2f} s.")
-
-
-def _row(stage: str, work: str, baseline: str, theirs: float, ours: float, note: str) -> Row:
-    return Row(stage, work, baseline, "runs", 1 / theirs, 1 / ours, note)
+        for vocabulary, baseline in (("quick", parts.sum()), ("paper", sum(parts * (1, 110, 11)))):
+            (seconds, accuracy), (warm, _) = (
+                _run(Path(name, vocabulary), *on, f"vocabulary={vocabulary}") for _ in range(2)
+            )
+            yield {
+                "Vocabulary": f"`{vocabulary}`",
+                "Baseline, s": figure(baseline),
+                "stbench, s": figure(seconds),
+                "Ratio": ratio(baseline / seconds),
+                "Warm rerun, s": figure(warm),
+                "Baseline's accuracy": f"{expected:.1%}" if vocabulary == "quick" else "",
+                "stbench's accuracy": f"{accuracy:.1%}",
+            }
