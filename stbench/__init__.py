@@ -14,6 +14,7 @@ from stbench.errors import StbenchError
 if TYPE_CHECKING:
     from stbench.api.arrays import describe, detect, masks, optical_flow, saliency
     from stbench.api.datasets import load_dataset
+    from stbench.api.files import check_dataset, download, extract
     from stbench.api.inspecting import repeatability, show
     from stbench.api.models import Model, load_model, train
     from stbench.api.results import compare, load_results
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 _NAMES = {
     "api.arrays": "describe detect masks optical_flow saliency",
     "api.datasets": "load_dataset",
+    "api.files": "check_dataset download extract",
     "api.inspecting": "repeatability show",
     "api.models": "Model load_model train",
     "api.results": "compare load_results",

@@ -40,6 +40,24 @@ def write_movers(folder):
     return folder / "clips.csv"
 
 
+def recording(script, seed):
+    """Two seconds of each action in turn. In a rest, the blob stands still."""
+    return np.concatenate([mover(action, seed, (50, 40, 48)) for action in script])
+
+
+def write_recordings(folder):
+    rows, rng = ["path,label,start,end,group"], np.random.default_rng(0)
+    for person in range(3):
+        script = [*rng.permutation(ACTIONS), "rest", *rng.permutation(ACTIONS), "rest"]
+        write_video(folder / f"p{person}.avi", recording(script, person))
+        events = ((n, action) for n, action in enumerate(script) if action != "rest")
+        rows += [
+            f"p{person}.avi,{action},{2 * n}.0,{2 * n + 2}.0,p{person}" for n, action in events
+        ]
+    (folder / "events.csv").write_text("\n".join(rows) + "\n")
+    return folder / "events.csv"
+
+
 def on(manifest):
     return ["dataset=folder", f"dataset.manifest={manifest}", *SMALL]
 

@@ -1,9 +1,11 @@
 # @package _global_
-# The detector by descriptor grid of Wang et al. 2009: 4,000 words and a chi-squared SVM.
+# The detector by descriptor grid of Wang et al. 2009. Shabani et al. 2012 report its scales: one
+# for cuboids, twelve for Harris. The scales' values and all else are unverified; see docs/reports.md.
 defaults:
   - override /vocabulary: quick
   - override /classifier: chi2
   - override /flow: dis
+  - override /scales: wang2009
 
 vocabulary:
   sizes: [4000]

@@ -4,6 +4,7 @@ import dataclasses
 import os
 from collections.abc import Callable
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
@@ -87,13 +88,13 @@ def named_part(group: str, name: Any, options: dict[str, Any]) -> Any:
     if isinstance(name, str):
         check_choice(group, name, choices(group))
     chosen = {"flow": options["flow"]} if isinstance(options.get("flow"), str) else {}
-    part = build(setup_of((), (), chosen | {group: name}).settings[group])
-    known = [field.name for field in dataclasses.fields(part)]
+    node = setup_of((), (), chosen | {group: name}).settings[group]
+    known = [field.name for field in dataclasses.fields(resolve_name(node["_target_"]))]
     for key in sorted(options.keys() - known):
         raise StbenchError(
             f"{name} has no option {key}; it has {', '.join(known)}.{suggestion(key, known)}"
         )
-    return dataclasses.replace(part, **{k: v for k, v in options.items() if k not in chosen})
+    return build(node | {key: value for key, value in options.items() if key not in chosen})
 
 
 def extraction_of(video: Any) -> Extraction[Any]:

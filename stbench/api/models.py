@@ -170,7 +170,7 @@ def train(
     from stbench.config.python_parts import setup_of
     from stbench.experiment.runner import train_method
 
-    check_effects([setup := setup_of(overrides, config_dirs, settings)])
+    check_effects([setup := setup_of(overrides, config_dirs, settings)], is_run=False)
     experiment = build_experiment(with_one_size(setup).settings)
     if not settings:
         to_json(experiment.method)  # refuses now what could not be saved later

@@ -3,9 +3,6 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from stbench.config.building import build_dataset, build_parallelism
-from stbench.config.composing import compose
-from stbench.core.checks import check_choice
 from stbench.errors import StbenchError
 
 
@@ -27,32 +24,15 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> None:
-    choice = "dataset=" + {"ucf_sports": "ucf_sports10"}.get(arguments.name, arguments.name)
+    from stbench.api.files import check_dataset, download
+
+    words = arguments.name, *arguments.overrides
     if arguments.action == "download":
-        _download(arguments, [choice, *arguments.overrides])
-    elif arguments.mirror or arguments.archive:
+        root, is_new = download(*words, mirror=arguments.mirror, archives=arguments.archive or ())
+        return print(f"{arguments.name} is {'now' if is_new else 'already'} complete in {root}")
+    if arguments.mirror or arguments.archive:
         raise StbenchError("--mirror and --archive belong to `stbench data download`")
-    else:
-        _check([choice, *arguments.overrides])
-
-
-def _download(arguments: Namespace, overrides: list[str]) -> None:
-    from stbench.datasets.download import RELEASES, download
-
-    name = "ucf_sports" if arguments.name in ("ucf_sports9", "ucf_sports10") else arguments.name
-    check_choice("the dataset to download", name, RELEASES)
-    root = Path(str(compose(overrides).settings["dataset"]["root"])).expanduser().absolute()
-    is_new = download(name, root, arguments.mirror, arguments.archive or ())
-    print(f"{name} is {'now' if is_new else 'already'} complete in {root}")
-
-
-def _check(overrides: list[str]) -> None:
-    from stbench.inspection.audit import audit
-
-    settings = compose(overrides).settings
-    if "allow_partial" in settings["dataset"]:
-        settings["dataset"]["allow_partial"] = True  # to list everything that is missing
-    found = audit(dataset := build_dataset(settings), build_parallelism(settings))
+    dataset, found = check_dataset(*words)
     print(f"{dataset.title}: {found.clips:,} clips, {found.frames:,} frames; {dataset.protocol}")
     for note in dataset.notes:
         print(note)

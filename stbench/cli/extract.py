@@ -11,10 +11,6 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from stbench.cli.arguments import add_config_dir
-from stbench.config.building import build_method, build_parallelism, build_resampling
-from stbench.config.choices import split_overrides
-from stbench.config.composing import compose
-from stbench.errors import StbenchError
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -30,15 +26,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> None:
-    from stbench.exchange.export import export_features
+    from stbench.api.files import extract
 
-    videos, overrides = split_overrides(arguments.inputs)
-    if not videos:
-        raise StbenchError("name at least one video")
-    if arguments.format == "stip" and not any(o.startswith("descriptor=") for o in overrides):
-        overrides.insert(0, "descriptor=hoghof")
-    settings = compose(overrides, arguments.config_dir).settings
-    setup = build_method(settings), build_resampling(settings), build_parallelism(settings)
-    for done in export_features(videos, arguments.output, arguments.format, *setup):
+    where = {"output": arguments.output, "config_dirs": arguments.config_dir}
+    for done in extract(*arguments.inputs, format=arguments.format, **where):
         note = ", decoded only in part" if done.decoded_in_part else ""
         print(f"{done.video} -> {done.file} ({done.points} points{note})")

@@ -10,7 +10,7 @@ from stbench.errors import StbenchError
 from stbench.evaluation.run import find_runs
 from stbench.reports.overview import all_tables
 from stbench.reports.page import page
-from stbench.reports.plots import comparison_plots, confusion_plots, write_each
+from stbench.reports.plots import comparison_plots, confusion_plots, timeline_plots, write_each
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -35,5 +35,6 @@ def main(arguments: Namespace) -> None:
     print(f"Wrote {output}")
     if not arguments.page_only:
         folder = output.with_name(f"{output.stem}_plots")
-        write_each(tqdm(plots + confusion_plots(runs), "plots", disable=None, leave=False), folder)
+        plots += confusion_plots(runs) + [plot for run in runs for plot in timeline_plots(run)]
+        write_each(tqdm(plots, "plots", disable=None, leave=False), folder)
         print(f"Wrote its plots to {folder}")

@@ -26,6 +26,9 @@ from stbench.evaluation.settings import leaves
 from stbench.execution.cache import default_cache_dir, default_cache_limit
 
 OmegaConf.register_new_resolver("stbench.cache_dir", default_cache_dir, replace=True)
+OmegaConf.register_new_resolver(
+    "stbench.class_name", lambda name: name.split(".")[-1], replace=True
+)
 OmegaConf.register_new_resolver("stbench.cache_limit", default_cache_limit, replace=True)
 
 

@@ -15,21 +15,31 @@ from stbench.evaluation.settings import leaves
 # What the runner reads. The rest counts only where one of these refers to it.
 _READ = """
     method.channels method.joined guidance classifier dataset protocol density features seed n_jobs
-    cache_dir cache_limit timeline progress parallel.backend parallel.address vocabulary.blocks
+    cache_dir cache_limit progress parallel.backend parallel.address vocabulary.blocks
     report.frames
 """.split()
 # The docs' commands set these for every method, so they pass, and are left out of the title.
 _HARMLESS = ("vocabulary.sizes", "vocabulary.restarts", "vocabulary.sample")
+_SET_BY_DENSITY = [
+    f"detector.{key}" for key in ("threshold", "budget", "contrast", "spacing", "still")
+]
 
 
 def _is_read(key: str) -> bool:
     return any(f"{key}.".startswith(f"{read}.") for read in _READ)
 
 
-def has_effect(setup: Setup, key: str) -> bool:
+def has_effect(setup: Setup, key: str, is_run: bool = True) -> bool:
+    """A model keeps `timeline` for later; a run uses it only on recordings."""
+
     def read(own: Setup) -> dict[str, Any]:
         return {name: value for name, value in leaves(own.tree(resolve=True)) if _is_read(name)}
 
+    settings = setup.tree(resolve=True)
+    if key.startswith("timeline."):
+        return not is_run or "snippet" in settings["dataset"]
+    if settings["density"] and key in _SET_BY_DENSITY:
+        return False
     if _is_read(key):
         return True
     changed = replace(setup, config=deepcopy(setup.config))
@@ -41,7 +51,9 @@ def has_effect(setup: Setup, key: str) -> bool:
         return True
 
 
-def check_effects(setups: Sequence[Setup], typed: Sequence[str] | None = None) -> None:
+def check_effects(
+    setups: Sequence[Setup], typed: Sequence[str] | None = None, is_run: bool = True
+) -> None:
     """In a sweep, it is enough that one job uses a setting."""
     first = setups[0]
     words = first.overrides if typed is None else typed
@@ -49,11 +61,11 @@ def check_effects(setups: Sequence[Setup], typed: Sequence[str] | None = None) -
         is_choice = any(
             key.partition("@")[0] in (group, *group.split("@")) for group in first.choices
         )
-        if is_choice or key in _HARMLESS or any(has_effect(setup, key) for setup in setups):
+        if is_choice or key in _HARMLESS or any(has_effect(setup, key, is_run) for setup in setups):
             continue
         if any(word.startswith(("+" + key, "++" + key)) for word in words):
             raise StbenchError(f"nothing reads the setting {key}.{first.nearest_key(key)}")
         raise StbenchError(
-            f"{key} would have no effect: with these choices, method={first.choices['method']} "
-            "does not use it. Leave it out; `stbench run --cfg job --resolve` shows what is used"
+            f"{key} would have no effect, since nothing uses it with these choices. Leave it out; "
+            "`stbench run --cfg job --resolve` shows the method's settings"
         )

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
+from itertools import chain
 from pathlib import Path, PureWindowsPath
 from unicodedata import normalize
 
@@ -20,7 +21,7 @@ OVERSHOOT = 0.5  # seconds; annotations often run a little past the last frame
 
 
 class _Finder:
-    """Looks beside the manifest and then in `root`."""
+    """Looks beside the manifest then in `root`, then in the working folder."""
 
     def __init__(self, folders: Sequence[Path]) -> None:
         self._folders = [folder for folder in dict.fromkeys(folders) if os.path.isdir(folder)]
@@ -41,7 +42,10 @@ class _Finder:
         if written.anchor:  # it may be a path on another computer
             names += ["/".join(written.parts[start:]) for start in range(1, len(written.parts))]
         endings = ("",) if name.lower().endswith(VIDEO_SUFFIXES) else ("", *VIDEO_SUFFIXES)
-        paths = (f / f"{n}{ending}" for ending in endings for n in names for f in self._folders)
+        paths: Iterable[Path] = (
+            f / f"{n}{ending}" for ending in endings for n in names for f in self._folders
+        )
+        paths = chain(paths, [Path(name).absolute()])  # as `stbench timeline` prints them
         if (path := next(filter(os.path.exists, paths), None)) or len(written.parts) > 1:
             return path
         namesakes = self._by_name.get(normalize("NFC", name).casefold(), [])

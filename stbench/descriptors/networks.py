@@ -1,5 +1,6 @@
 """Finding and running frozen networks from Hugging Face. Weights are safetensors; no code comes."""
 
+import hashlib
 import json
 from collections.abc import Callable
 from functools import cache, lru_cache
@@ -22,7 +23,7 @@ Embed = Callable[[NDArray[np.uint8]], tuple[NDArray[np.float32], NDArray[np.floa
 
 @cache
 def located(name: str, revision: str | None) -> tuple[Path, str]:
-    """The network's folder, and its revision: a commit on the hub, or a hash of a folder's files."""
+    """The network's folder, and its revision: the hub's commit, or a hash of its files."""
     if not (find_spec("torch") and find_spec("transformers")):
         raise StbenchError('a pretrained network needs the extra: pip install ".[pretrained]"')
     is_folder = Path(name).is_dir()
@@ -35,7 +36,8 @@ def located(name: str, revision: str | None) -> tuple[Path, str]:
         return folder, folder.name
     digest = xxhash.xxh3_128()
     for file in sorted(file for pattern in _FILES for file in folder.glob(pattern)):
-        digest.update(np.memmap(file, mode="r"))
+        with file.open("rb") as stream:
+            hashlib.file_digest(stream, lambda: digest)  # type: ignore[arg-type,return-value]
     if revision not in (None, digest.hexdigest()):
         raise StbenchError(f"{name} holds other weights than those of the revision {revision}")
     return folder, digest.hexdigest()
@@ -91,9 +93,8 @@ def network(name: str, revision: str | None) -> Embed:
             with torch.inference_mode():
                 return _embeddings(model.float().eval(), pixels)
         except (RuntimeError, ValueError, TypeError, AttributeError) as error:
-            raise StbenchError(
-                f"the network {name} cannot embed {len(frames)} frames of {frames.shape[1]} pixels: {error}"
-            ) from error
+            given = f"{len(frames)} frames of {frames.shape[1]} pixels"
+            raise StbenchError(f"the network {name} cannot embed {given}: {error}") from error
 
     return embed
 

@@ -50,8 +50,10 @@ def write_totals(path: Path, timelines: Timelines) -> None:
     write_text(path, csv_text(rows))
 
 
-def draw_timelines(timelines: Timelines, axes: "Axes", labels: Sequence[str] = ()) -> None:
-    """A bar for each. `labels` fixes the colours among several pictures."""
+def draw_timelines(
+    timelines: Timelines, axes: "Axes", labels: Sequence[str] = (), together: int = 1
+) -> None:
+    """A bar for each, so many `together`. `labels` fixes the colours among several pictures."""
     from matplotlib import colormaps
     from matplotlib.patches import Patch
 
@@ -59,10 +61,11 @@ def draw_timelines(timelines: Timelines, axes: "Axes", labels: Sequence[str] = (
     named = [label for label in labels or shown if label not in _GREYS]
     palette = colormaps["tab10" if len(named) <= 10 else "tab20"]
     colours = {label: palette(number % palette.N) for number, label in enumerate(named)} | _GREYS
-    for row, events in enumerate(timelines.values()):
+    rows = [n - 0.15 * (n % together) for n in range(len(timelines))]
+    for row, events in zip(rows, timelines.values(), strict=True):
         spans = [(start, end - start) for start, end, _ in events]
         axes.broken_barh(spans, (row - 0.4, 0.8), facecolors=[colours[e.label] for e in events])
-    axes.set_yticks(range(len(timelines)), [legible(name[-40:]) for name in timelines])
+    axes.set_yticks(rows, [legible(name[-40:]) for name in timelines])
     axes.set(xlabel="Seconds", xmargin=0, ylim=(len(timelines) - 0.5, -0.5))
     handles = [Patch(color=colours[label]) for label in shown]
     axes.figure.legend(handles, list(map(legible, shown)), loc="outside lower center", ncols=6)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from statistics import fmean, stdev
 
-from stbench.evaluation.run import ELEVEN_POINT, Run, agree, grouped
+from stbench.evaluation.run import ELEVEN_POINT, Run, TimelineRun, agree, grouped
 from stbench.evaluation.statistics import Difference, Estimate
 from stbench.reports.text import percent
 
@@ -39,6 +39,8 @@ def score_text(run: Run, key: str = "") -> str:
 
 def other_figures(run: Run) -> list[str]:
     """The keys of the figures that stand beside its headline."""
+    if isinstance(run, TimelineRun):
+        return run.figures[1:]
     return [ELEVEN_POINT, "accuracy"] if ELEVEN_POINT in run.figures else []
 
 

@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from stbench.evaluation.run import Run
 from stbench.reports import run_tables
 from stbench.reports.cells import WARNINGS, score_text
-from stbench.reports.plots import Plot, size_plots
+from stbench.reports.plots import Plot, size_plots, timeline_plots
 from stbench.reports.strips import strips
 from stbench.reports.table import Table
 
@@ -47,6 +47,7 @@ def _details(run: Run, pictures: list[str | None]) -> dict[str, Any]:
         "time": run_tables.time_table(run),
         "mistakes": run_tables.mistake_table(run),
         "strips": pictures,
+        "timelines": timeline_plots(run),
         "confusion": list(zip(run.classes, percents, strict=True)),
     }
 

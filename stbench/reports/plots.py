@@ -13,7 +13,8 @@ import numpy as np
 
 from stbench.evaluation.curves import MEASURED, Lines, curves, find_sweeps, swept_keys
 from stbench.evaluation.pools import Pool
-from stbench.evaluation.run import Run, figure_name, grouped
+from stbench.evaluation.run import Run, TimelineRun, figure_name, grouped
+from stbench.reports.bouts import draw_timelines, picture_inches
 from stbench.reports.drawing import canvas, legible, save, svg
 from stbench.reports.text import slug
 
@@ -25,6 +26,7 @@ _COLUMN = 3.3  # inches, in a paper of two columns
 _LETTERS = 52  # that fit across it
 _LINE = 0.135  # inches
 _COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#444444"]
+_RECORDINGS = 20  # in one picture
 _MARKERS = "osD^vPX*"
 _MOST_ANNOTATED = 14  # classes in a confusion matrix of a column's width
 
@@ -255,4 +257,23 @@ def confusion_plots(runs: list[Run]) -> list[Plot]:
             side = _COLUMN * (1 if len(run.classes) <= _MOST_ANNOTATED else 2)
             subject, draw = f"{name} on {dataset}", partial(_draw_confusion, run)
             plots.append(Plot(f"confusion {dataset} {name}", subject, subject, draw, side, side))
+    return plots
+
+
+def timeline_plots(run: Run) -> list[Plot]:
+    """The truth above the prediction, for each recording."""
+    if not isinstance(run, TimelineRun):
+        return []
+    plots, tests = [], {clip: test for test, clip in enumerate(run.record["tested"]["clips"])}
+    for first in range(0, len(tests), _RECORDINGS):
+        bars = {}
+        for clip, test in list(tests.items())[first : first + _RECORDINGS]:
+            bars |= {f"{clip}: {side}": run.events(test, side) for side in ("truth", "predicted")}
+        width, height = picture_inches(len(bars) + 1, len(run.classes))
+        draw = partial(draw_timelines, bars, labels=run.classes, together=2)
+        plots.append(
+            Plot(
+                f"timelines {run.name}", "Truth above prediction", run.dataset, draw, height, width
+            )
+        )
     return plots

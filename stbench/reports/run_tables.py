@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from stbench.core.wording import counted, some
-from stbench.evaluation.run import ELEVEN_POINT, Run, figure_name
+from stbench.evaluation.run import ELEVEN_POINT, Run, TimelineRun, figure_name
 from stbench.reports.cells import HOW_TO_READ, WARNINGS, density, other_figures, score_text
 from stbench.reports.table import Table
 from stbench.reports.text import percent
@@ -26,6 +26,16 @@ def _flag_notes(run: Run) -> list[str]:
     ]
 
 
+def _how_timelines_were_made(run: Run) -> str:
+    chosen = run.record["sizes"][0]["parameters"]
+    step, window = (np.median([fold[key] for fold in chosen]) for key in ("step", "window"))
+    return (
+        "In %, with 95% intervals from leaving out each test group. The edit score and F1 count "
+        f"the bouts of every label but nothing. Steps were about {step:.2g} s long, and windows "
+        f"{window:.2g} s."
+    )
+
+
 def summary_table(run: Run) -> Table:
     record, dataset = run.record, run.record["dataset"]
     header = ["Dataset", "Method", run.metric.capitalize()]
@@ -33,9 +43,10 @@ def summary_table(run: Run) -> Table:
     header += [figure_name(key).capitalize() for key in other_figures(run)]
     row += [score_text(run, key) for key in other_figures(run)]
     groups, clips = int(run.groups.max()) + 1, len(run.groups)
+    noun = "test recording" if isinstance(run, TimelineRun) else "test clip"
     notes = [
-        HOW_TO_READ,
-        f"Protocol: {dataset['protocol']}; {counted(clips, 'test clip')} in "
+        _how_timelines_were_made(run) if isinstance(run, TimelineRun) else HOW_TO_READ,
+        f"Protocol: {dataset['protocol']}; {counted(clips, noun)} in "
         + f"{counted(groups, 'group')} and " * (groups < clips)
         + f"{counted(dataset['n_folds'], 'fold')}.",
     ]
@@ -57,13 +68,12 @@ def summary_table(run: Run) -> Table:
 
 
 def size_table(run: Run) -> Table:
-    tests = len(run.truth)
+    errors, tests = run.errors
+    unit = "frames" if isinstance(run, TimelineRun) else "tests"
     columns = {
         "Size": [str(size["size"]) for size in run.record["sizes"]],
         **{figure_name(k).capitalize(): map(percent, run.size_figures(k)) for k in run.figures},
-        "Errors" + f" in {tests:,} tests" * (tests > len(run.groups)): map(
-            str, (~run.right).sum(1)
-        ),
+        "Errors" + f" in {tests:,} {unit}" * (tests > len(run.groups)): map(str, errors),
     }
     sizes = run.record["sizes"]
     if any({*used} != {size["size"]} for size in sizes for used in size["words"].values()):
@@ -81,6 +91,16 @@ def size_table(run: Run) -> Table:
 def class_table(run: Run) -> Table:
     ranked = run.record["headline"] == "mean_average_precision"
     figures = run.by_class(run.record["headline"], np.ones(len(run.truth))).mean(0)
+    if isinstance(run, TimelineRun):
+        seconds = run.tallies.confusion.sum((0, 2)) / run.record["timelines"][0]["fps"]
+        shares = [
+            percent(value) if time else "not tested"
+            for value, time in zip(figures, seconds, strict=True)
+        ]
+        cells = zip(run.classes, map("{:.1f}".format, seconds), shares, strict=True)
+        return Table(
+            "Per-class results", ["Class", "Seconds", "Accuracy, %"], list(map(list, cells))
+        )
     rows = []
     for name, clips, value in zip(run.classes, (run.test_counts > 0).sum(0), figures, strict=True):
         counts = Counter(run.record["class_counts"].get(name, {}))

@@ -1,12 +1,18 @@
+import os
 import shutil
+import time
 from pathlib import Path
+from zipfile import ZipFile
 
+import numba
 import numpy as np
 import pytest
 from movers import mover, on, predictions, run, stbench_main
 
 import stbench
+from stbench.core.clock import work_seconds
 from stbench.execution import keys, resources
+from stbench.execution.cache import Entry
 from stbench.execution.workers import Workers
 from stbench.video import write_video
 
@@ -100,6 +106,54 @@ def test_damaged_entries_are_computed_again(again, tmp_path, damage):
     assert predictions(again.folder) == expected
 
 
+def size_of(folder):
+    return sum(path.stat().st_size for path in folder.rglob("*.npz"))
+
+
+def test_a_run_that_is_larger_than_the_limit_gives_the_same_answer(again, tmp_path, monkeypatch):
+    expected, limit = predictions(again.folder), size_of(tmp_path / "cache/features") // 2
+    shutil.rmtree(tmp_path / "cache")
+    sizes, write = [], Entry.write
+    monkeypatch.setattr(
+        Entry,
+        "write",
+        lambda *a, **k: write(*a, **k) or sizes.append(size_of(tmp_path / "cache/features")),
+    )
+    again(f"cache_limit={limit / 1e9}")
+    assert predictions(again.folder) == expected
+    assert max(sizes) <= limit and size_of(tmp_path / "cache") <= limit
+
+
+def test_what_was_used_longest_ago_goes_first(again, tmp_path):
+    room = 2.5 * size_of(tmp_path / "cache") / 1e9
+    again("detector.threshold=1.1e-4")
+    for entry in (tmp_path / "cache").rglob("*.npz"):
+        os.utime(entry, (0, 0))
+    assert again() == {}
+    again("detector.threshold=1.2e-4", f"cache_limit={room}")
+    assert again() == {}
+    assert again("detector.threshold=1.1e-4")
+
+
+def test_an_entry_that_declares_a_huge_shape_is_computed_again(again, tmp_path):
+    entry = next((tmp_path / "cache/scores").iterdir())
+    with ZipFile(entry) as file:
+        header = file.read("header.json")
+    with ZipFile(entry, "w") as file, file.open("0.npy", "w") as member:
+        np.lib.format.write_array_header_1_0(
+            member, {"descr": "<f8", "fortran_order": False, "shape": (10**15,)}
+        )
+    with ZipFile(entry, "a") as file:
+        file.writestr("header.json", header)
+    assert again() == {"classify": 1}
+
+
+def test_seconds_leave_out_compiling():
+    started, whole = work_seconds(), time.thread_time()
+    numba.njit(lambda values: np.sort(values).sum())(np.ones(3))
+    assert work_seconds() - started < (time.thread_time() - whole) / 2
+
+
 def test_clear_removes_only_what_stbench_wrote(again, tmp_path, capsys):
     cache = tmp_path / "cache"
     tiny = ["dataset.subjects=2", "dataset.takes=1", "vocabulary.sizes=[5]", "n_jobs=1"]
@@ -122,7 +176,7 @@ def test_the_worker_count_follows_the_containers_and_the_jobs_limits(tmp_path, m
     (tmp_path / "job/memory.max").write_text("123456789\n")
     (tmp_path / "membership").write_text("0::/job/step\n")
     assert resources.memory_limit(tmp_path, tmp_path / "membership") == 123456789
-    monkeypatch.setattr(resources.joblib, "cpu_count", lambda: 64)
+    monkeypatch.setattr("joblib.cpu_count", lambda: 64)
     monkeypatch.setenv("SLURM_MEM_PER_NODE", "2500")
     assert resources.default_worker_count() == 2
     monkeypatch.setenv("SLURM_CPUS_PER_TASK", "1")

@@ -90,6 +90,23 @@ def test_stopping_a_run_in_an_endless_task_leaves_no_workers(movers, tmp_path, s
     assert "Traceback" not in errors
 
 
+@pytest.mark.parametrize("parallel", ["local", "dask"])
+@pytest.mark.parametrize("children", [1, 3])
+def test_ctrl_c_while_workers_start_prints_one_line(movers, tmp_path, slow, parallel, children):
+    if parallel == "dask":
+        pytest.importorskip("distributed")
+    process = start(arguments(movers, tmp_path, "run", *slow, f"parallel={parallel}"), PAUSE="9999")
+    wait_for(lambda: len(psutil.Process(process.pid).children(recursive=True)) >= children)
+    os.killpg(process.pid, signal.SIGINT)
+    try:
+        _, errors = process.communicate(timeout=60)
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+    lines = [line for line in errors.splitlines() if line.strip() and "%|" not in line]
+    assert (process.returncode, lines) == (130, ["stbench: stopped. Finished work is kept."])
+
+
 def test_after_a_kill_at_each_stage_the_run_resumes_to_the_same_predictions(movers, tmp_path):
     run(tmp_path / "clean", *on(movers))
     words, kept = arguments(movers, tmp_path, "run", "n_jobs=1"), {}
