@@ -42,13 +42,13 @@ def download(
     name: str, *overrides: str, mirror: str | None = None, archives: Sequence[str | Path] = ()
 ) -> tuple[Path, bool]:
     """As `stbench data download`. Gives the dataset's folder, and whether it is new."""
-    from stbench.datasets import download as releases
+    from stbench.datasets.download import RELEASES, download
 
     name = "ucf_sports" if name in ("ucf_sports9", "ucf_sports10") else name
-    check_choice("the dataset to download", name, releases.RELEASES)
+    check_choice("the dataset to download", name, RELEASES)
     settings = compose([_choice(name), *overrides]).settings
     root = Path(str(settings["dataset"]["root"])).expanduser().absolute()
-    return root, releases.download(name, root, mirror, list(map(Path, archives)))
+    return root, download(name, root, mirror, list(map(Path, archives)))
 
 
 def check_dataset(name: str, *overrides: str) -> tuple[Dataset, Audit]:

@@ -22,13 +22,13 @@ CONFIG_COPIES = "conf"
 
 
 def run_job(setup: Setup, folder: Path) -> Run:
+    experiment = build_experiment(setup.settings)
     with _claimed(folder := folder.absolute()):
         results = folder / RESULTS_FILE
         earlier = read_record(results) if results.exists() else None
         taken = StbenchError(f"{folder} holds the results of another run; choose another folder")
         if earlier and settings(earlier["config"]) != settings(setup.settings):
             raise taken
-        experiment = build_experiment(setup.settings)
         record = run_experiment(experiment, provenance(setup, experiment.method))
         if earlier and (earlier["sizes"], earlier["tested"]) != (record["sizes"], record["tested"]):
             raise taken

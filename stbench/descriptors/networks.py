@@ -37,7 +37,7 @@ def located(name: str, revision: str | None) -> tuple[Path, str]:
     digest = xxhash.xxh3_128()
     for file in sorted(file for pattern in _FILES for file in folder.glob(pattern)):
         with file.open("rb") as stream:
-            hashlib.file_digest(stream, lambda: digest)  # type: ignore[arg-type,return-value]
+            hashlib.file_digest(stream, lambda: digest)
     if revision not in (None, digest.hexdigest()):
         raise StbenchError(f"{name} holds other weights than those of the revision {revision}")
     return folder, digest.hexdigest()

@@ -288,7 +288,7 @@ class TimelineRun(Run):
     @property
     def errors(self) -> tuple[Floats, int]:
         confusion = self.tallies.confusion.sum(0).astype(int)
-        return np.array([confusion.sum() - confusion.trace()]), confusion.sum()
+        return np.array([confusion.sum() - confusion.trace()]), int(confusion.sum())
 
     def by_class(self, key: str, weights: Floats) -> Floats:
         return self.tallies.class_accuracies(weights)[None]

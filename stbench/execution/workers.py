@@ -1,6 +1,7 @@
 """Running a stage's tasks here, on local processes or on a Dask cluster, with a progress bar."""
 
 import os
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import (
     FIRST_COMPLETED,
@@ -145,7 +146,7 @@ class Workers:
         try:
             while True:
                 with deaf_children():
-                    for number, task in islice(waiting, 3 * self.count - len(running)):
+                    for number, task in islice(waiting, 2 * self.count - len(running)):
                         running[pool.submit(_perform, task, self._notes)] = number
                 if not running:
                     return
@@ -158,6 +159,10 @@ class Workers:
                 f"a worker was killed, most likely for lack of memory, while on {names or stage}. "
                 "Lower n_jobs or the clips' size; finished work is kept."
             ) from error
+        finally:  # loky prints a traceback if it is stopped with a task that it has yet to queue
+            deadline = time.monotonic() + (self._parallelism.backend == "local")
+            while time.monotonic() < deadline and not all(f.running() or f.done() for f in running):
+                time.sleep(0.01)
 
 
 def in_threads(function: Callable[..., Any], *columns: Iterable[Any]) -> list[Any]:

@@ -8,6 +8,7 @@ import numpy as np
 from tqdm import tqdm
 
 from stbench.core.clock import work_seconds
+from stbench.datasets.clips import Dataset
 from stbench.datasets.protocols import checked
 from stbench.errors import StbenchError
 from stbench.evaluation.protocol import VocabularyBlock, targets_of, vocabulary_blocks
@@ -26,11 +27,14 @@ from stbench.video.resampling import Formats
 
 
 def run_experiment(experiment: Experiment, provenance: Provenance) -> Record:
-    return with_stages(experiment, partial(_run, provenance))
+    def check(dataset: Dataset) -> Dataset:
+        vocabulary_blocks(dataset := checked(dataset), experiment.blocks)
+        return dataset
+
+    return with_stages(experiment, partial(_run, provenance), check)
 
 
 def _run(provenance: Provenance, stages: Stages) -> Record:
-    stages.dataset = checked(stages.dataset)
     dataset, experiment, method = stages.dataset, stages.experiment, stages.experiment.method
     blocks = vocabulary_blocks(dataset, experiment.blocks)
     if dataset.is_recordings:

@@ -28,6 +28,7 @@ from stbench.video.resampling import Format, Formats, Resampling
 
 T = TypeVar("T")
 
+Check = Callable[[Dataset], Dataset]  # of the folds, before any clip is opened
 _ATTEMPTS = 5
 
 
@@ -65,7 +66,9 @@ class Encoded:
 
 
 class Stages:
-    def __init__(self, experiment: Experiment, cache: Cache, workers: Workers) -> None:
+    def __init__(
+        self, experiment: Experiment, cache: Cache, workers: Workers, check: Check | None
+    ) -> None:
         self.experiment, self.cache, self.workers = experiment, cache, workers
         self.seconds: dict[str, float] = defaultdict(float)
         with self.timed("read"):
@@ -76,6 +79,8 @@ class Stages:
             self.identities = [make_key(self.digests[clip.path], clip.span) for clip in clips]
             redeal = experiment.protocol or (lambda dataset: dataset)
             self.dataset = without_leaks(redeal(experiment.dataset), self.identities)
+            if check:
+                self.dataset = check(self.dataset)
             self.resampling = experiment.resampling
             self.shapes = read_shapes(clips, self.identities, self.resampling.fps, cache)
             if experiment.largest and not experiment.imported:
@@ -153,13 +158,20 @@ class Stages:
             )
 
 
-def with_stages(experiment: Experiment, work: Callable[[Stages], T]) -> T:
+def with_stages(
+    experiment: Experiment, work: Callable[[Stages], T], check: Check | None = None
+) -> T:
     """Do the work; start over, which costs little, if a cache entry turns out lost or damaged."""
     with Workers(experiment.parallelism, make_key(outside_code(experiment.method))) as workers:
         for attempt in range(_ATTEMPTS):
             try:
                 result = work(
-                    Stages(experiment, replace(experiment.cache, suspicious=attempt > 0), workers)
+                    Stages(
+                        experiment,
+                        replace(experiment.cache, suspicious=attempt > 0),
+                        workers,
+                        check,
+                    )
                 )
                 if workers.have_worked:
                     Room(experiment.cache).trim()

@@ -10,6 +10,7 @@ from stbench.pipeline.calibration import held_out
 
 MOST_CLIPS = 300  # that the choice looks at
 _CLEAR = 1.5  # standard errors
+_SLIGHT = 0.05  # of a clear margin
 _TWINS = 0.1  # of cosine similarity
 
 
@@ -19,7 +20,7 @@ def direction_matters(
     """From the training clips' signatures with mirror images and without."""
     margins = [_held_out_margins(own, targets) for own in (plain, mirrored)]
     if len(gains := margins[0] - margins[1]) >= max(len(targets.truth) / 2, 3):
-        return bool(gains.mean() > _CLEAR * gains.std() / len(gains) ** 0.5)
+        return bool(gains.mean() > max(_CLEAR * gains.std() / len(gains) ** 0.5, _SLIGHT))
     # Too few to hold out. Look for clips of different classes that only mirroring makes twins.
     alike, unlike = (_cosines(own) for own in (mirrored, plain))
     alike[targets.truth @ targets.truth.T] = -1

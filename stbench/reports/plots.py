@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from stbench.core.bouts import Event
 from stbench.evaluation.curves import MEASURED, Lines, curves, find_sweeps, swept_keys
 from stbench.evaluation.pools import Pool
 from stbench.evaluation.run import Run, TimelineRun, figure_name, grouped
@@ -266,7 +267,7 @@ def timeline_plots(run: Run) -> list[Plot]:
         return []
     plots, tests = [], {clip: test for test, clip in enumerate(run.record["tested"]["clips"])}
     for first in range(0, len(tests), _RECORDINGS):
-        bars = {}
+        bars: dict[str, list[Event]] = {}
         for clip, test in list(tests.items())[first : first + _RECORDINGS]:
             bars |= {f"{clip}: {side}": run.events(test, side) for side in ("truth", "predicted")}
         width, height = picture_inches(len(bars) + 1, len(run.classes))

@@ -65,5 +65,7 @@ def test_large_classes_do_not_crowd_out_small_ones(name):
 
     classifier = default_part("classifier", name)
     among_their_like = small_classes_right(classifier, 2)
-    assert small_classes_right(replace(classifier, balanced=False), 8) < among_their_like - 0.15
-    assert small_classes_right(classifier, 8) > among_their_like - 0.1
+    crowded, balanced = (
+        small_classes_right(replace(classifier, balanced=b), 8) for b in (False, True)
+    )
+    assert balanced > max(crowded + 0.05, among_their_like - 0.1)

@@ -51,14 +51,14 @@ def test_the_search_solves_what_libsvm_solves(pairwise):
 
 
 @pytest.mark.parametrize(("classes", "pairwise"), [(3, True), (6, True), (4, False)])
-def test_stored_machines_score_as_libsvm_does(classes, pairwise):
+def test_stored_svms_score_as_libsvm_does(classes, pairwise):
     signatures, labels, truth = histograms(classes)
     gram = rbf_kernel(signatures.astype(float), gamma=15)
     fitted = fit_svm(gram[:80, :80], truth[:80], 10, pairwise)
     expected = (
         libsvm(10, pairwise).fit(gram[:80, :80], labels[:80]).decision_function(gram[80:, :80])
     )
-    np.testing.assert_allclose(svm_scores(fitted, gram[80:, fitted["support"]]), expected)
+    np.testing.assert_allclose(svm_scores(fitted, gram[80:, fitted["support"]]).values, expected)
 
 
 @pytest.mark.parametrize("pairwise", [True, False])
@@ -66,7 +66,7 @@ def test_two_classes_are_the_right_way_round_and_an_absent_class_never_wins(pair
     signatures, labels, _ = histograms(2)
     gram, truth = rbf_kernel(signatures, gamma=15), np.eye(3, dtype=bool)[2 * labels]
     fitted = fit_svm(gram, truth, 1000, pairwise)
-    scores = svm_scores(fitted, gram[:, fitted["support"]])
+    scores = svm_scores(fitted, gram[:, fitted["support"]]).values
     np.testing.assert_array_equal(scores.argmax(1), 2 * labels)
     assert (scores[:, 1] == NEVER).all()
 
@@ -94,7 +94,7 @@ def last_scores(svm, channels, truth):
     fitted = svm.fit([channel[:80] for channel in channels], targets.of(split[0]))
     ((shared, _),) = svm.score_splits(channels, targets, [split])
     np.testing.assert_allclose(svm.scores(fitted, [c[80:] for c in channels]), shared, atol=1e-6)
-    return shared
+    return shared.values
 
 
 def test_chi_squared_divides_each_channel_by_its_mean_distance():

@@ -96,7 +96,14 @@ def finished(movers, tmp_path, monkeypatch):
     shutil.copytree(movers.parent, "my clips")
     (tmp_path / "mine").mkdir()
     own_method(tmp_path / "mine", METHOD.encode())
-    run("first", *on("my clips/clips.csv"), "-cd", "mine", "method=mine", "detector.threshold=1e-7")
+    run(
+        tmp_path / "first",
+        *on("my clips/clips.csv"),
+        "-cd",
+        "mine",
+        "method=mine",
+        "detector.threshold=1e-7",
+    )
     shutil.rmtree("mine")
     monkeypatch.chdir(tmp_path / "my clips/down")
     return tmp_path / "first"

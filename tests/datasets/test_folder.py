@@ -4,6 +4,8 @@ import pytest
 from trees import class_folders, tiny_clip, tiny_frames, touch, write_frames
 
 from stbench.datasets.folder import folder
+from stbench.datasets.protocols import checked
+from stbench.errors import StbenchError
 
 
 def test_without_grouping_folds_are_stratified_by_the_seed(tmp_path):
@@ -29,7 +31,15 @@ def test_class_folders_as_people_have_them(tmp_path):
     assert [clip.name for clip in dataset.clips] == names.split(",")
     assert dataset.protocol == "4 folds of neighbours in name order"
     assert dataset.notes[0] == "Not taken as clips of any class: loose.avi, jump/a.rm."
-    assert dataset.notes[-1].endswith("missed: lone.")
+    assert checked(dataset).notes[-1].endswith("missed: lone.")
+
+
+def test_one_person_a_class_cannot_be_tested(tmp_path):
+    for person, label in enumerate(("jump", "wave")):
+        for part in range(4):
+            tiny_clip(tmp_path / f"{label}/person0{person}_{part}.avi")
+    with pytest.raises(StbenchError, match="fewer than two classes to train on"):
+        checked(folder(tmp_path, None, 5, 0, False))
 
 
 @pytest.mark.parametrize("grouping", ["names", "neighbours", "none"])

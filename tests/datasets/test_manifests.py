@@ -4,6 +4,7 @@ from trees import touch
 
 from stbench.datasets.folder import folder
 from stbench.datasets.manifest import read_manifest
+from stbench.datasets.protocols import checked
 from stbench.errors import StbenchError
 
 CLEAN = "path,label,group\nx/é 1.avi,01,a\nx/2.avi,NA,a\nx/3.avi,01,b\nx/4.avi,NA,b\n"
@@ -16,7 +17,7 @@ def load(tmp_path):
 
     def load(text, allow_partial=False, **options):
         (tmp_path / "clips.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
-        return folder("absent", tmp_path / "clips.csv", 5, 0, allow_partial, **options)
+        return checked(folder("absent", tmp_path / "clips.csv", 5, 0, allow_partial, **options))
 
     return load
 

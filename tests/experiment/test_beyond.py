@@ -81,7 +81,7 @@ def test_best_computes_the_flow_once(monkeypatch):
     channels = method_of("method=best").channels
     extraction = extraction_of(plain_beyond.scene(6, 210, 220)[0])
     sizes = [vectors.shape[1] for _, (_, vectors) in extraction.features(channels)]
-    assert (sizes, calls) == ([192, 108, 96, 128], [1])
+    assert (sizes, calls) == ([192, 108], [1])
 
 
 def test_cuboid_learns_its_pca_with_the_vocabulary(clips, tmp_path):

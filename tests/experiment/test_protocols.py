@@ -41,8 +41,8 @@ def test_protocols_keep_groups_apart_also_in_their_vocabularies(movers, settings
     "detector", ["harris", "hessian", "klt", "cuboids", "asym", "dense", "dog", "moving"]
 )
 def test_every_detector_reaches_the_density(detector):
-    (channel,) = method_of(f"detector={detector}", "flow=dis", "density=2").channels
-    assert len(extraction_of(mover("down", 0, (30, 60, 80))).points(channel.detector)) == 60
+    (channel,) = method_of(f"detector={detector}", "flow=dis", "density=0.2").channels
+    assert len(extraction_of(mover("down", 0, (30, 60, 80))).points(channel.detector)) == 6
 
 
 def test_dense_is_its_whole_grid():

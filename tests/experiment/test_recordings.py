@@ -183,7 +183,8 @@ def test_a_recording_in_pieces_gives_the_timeline_of_the_whole(model, video, mon
 def test_an_interrupted_timeline_resumes_and_other_steps_extract_nothing(
     model, tmp_path, monkeypatch
 ):
-    write_video(path := tmp_path / "new.avi", recording(SCRIPT, 12))
+    write_video(path := tmp_path / "new.avi", recording(SCRIPT, 11))
+    monkeypatch.setenv("STBENCH_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr(segments, "SEGMENT_FRAMES", 30)
     done, extract = [], extraction._extract
     monkeypatch.setattr(extraction, "_extract", lambda plan: done.append(extract(plan)))
