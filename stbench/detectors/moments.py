@@ -75,7 +75,7 @@ def _measure_piece(
 
     products = strips.new_strip(6 * (_RUN + 2 * len(in_time)))
     turned = strips.new_strip(6 * _GROUPS * strips.room(columns, in_space))
-    square = strips.new_strip(_RUN)
+    square = strips.new_strip(0)
     # An odd number of cache lines from one column to the next spreads them over the cache.
     tall = strips.room(rows, in_space) // _GROUPS | 1
     upright = scratch.volume("upright", (6 * _GROUPS, width, tall * _GROUPS, LANES))
