@@ -3,5 +3,5 @@ defaults:
   - _self_
 
 components: 62
-positions: ${oc.select:method.axes,y}  # up and down mean the same in all footage
+positions: y  # up and down mean the same in all footage; left, right and time do not
 intra: true

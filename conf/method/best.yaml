@@ -7,7 +7,7 @@ defaults:
   - override /detector: moving
   - override /scales: tracks
   - override /flow: fine_steady
-  - override /encoding: fisher_intra
+  - override /encoding: fisher_actor
   - override /classifier: ridge
 
 detector:
@@ -18,7 +18,6 @@ vocabulary:
 method:
   mirrored: auto  # unless the training clips' classes differ by left and right; or true, false
   positions: actor  # or frame
-  axes: yx  # of those positions, for the encoder
   channels:
     mbh:
       detector: ${detector}

@@ -10,6 +10,7 @@ from stbench.core.checks import (
     check_choice,
     check_flag,
     check_integer,
+    check_number,
     check_vectors,
     checked_list,
 )
@@ -28,6 +29,9 @@ class Fisher:
     Vectors are whitened to at most `components` values, and then get the `positions` named, of
     t, y and x. The signature has its signed square root taken; with `intra`, each Gaussian's part
     is then normalised. The whole has length 1, or 0 for a clip with no vectors.
+
+    The gradients of the few clips that a mixture was fitted to sum to zero, so like clips come out
+    opposite. Taking them from means that are moved by `shrink` towards the origin prevents that.
     """
 
     sizes: tuple[int, ...] = field(metadata=UNKEYED)
@@ -36,6 +40,7 @@ class Fisher:
     components: int
     positions: str | None
     intra: bool
+    shrink: float = 0
 
     def __post_init__(self) -> None:
         sizes = checked_list("encoding.sizes", self.sizes, 1, 4096, whole=True)
@@ -48,6 +53,7 @@ class Fisher:
             axes = ("t", "y", "x", "ty", "tx", "yx", "tyx")
             check_choice("encoding.positions", self.positions, axes)
         check_flag("encoding.intra", self.intra)
+        check_number("encoding.shrink", self.shrink, 0, 1)
 
     def words(self, size: int, available: int) -> int:
         if size > available:
@@ -124,7 +130,7 @@ class _Moments(Pooling):
     def _signature(self, mixture: Mixture, moments: Floats) -> Matrix:
         first, second, counts = split_moments(moments)
         means, variances = mixture.means.astype(float), mixture.variances
-        by_means = (first - counts * means) / np.sqrt(variances)
+        by_means = (first - counts * means * (1 - self._fisher.shrink)) / np.sqrt(variances)
         by_deviations = (second - 2 * first * means + counts * means**2) / variances - counts
         values = np.hstack([by_means, by_deviations / 2**0.5]) / np.sqrt(mixture.weights)[:, None]
         values = np.sign(values) * np.sqrt(np.abs(values))

@@ -106,19 +106,17 @@ class Watch:
     def bouts(self) -> Iterator[Bout]:
         model, fps = self._model, self.segments.fps
         grid = model.timing.grid(self.segments.frames, fps)
-        labels, step = (
-            [*model.classes, *[NOTHING] * (NOTHING not in model.classes)],
-            grid.step / fps,
-        )
+        labels = [*model.classes, *[NOTHING] * (NOTHING not in model.classes)]
+        step = grid.step / fps
+        # What training did not show changes once a window, or as often as the rest, to any label.
         changes = np.full((len(labels),) * 2, 1 / (model.timing.window or 1) / (len(labels) - 1))
         if model.changes is not None:
             changes *= np.median(model.changes.sum(1)) / changes[0, 1:].sum()
             changes[: len(model.classes), : len(model.classes)] = model.changes
         np.fill_diagonal(changes, 0)
         batches = _batches(grid.in_context(self._encoded(grid.windows())))
-        for bout in decode(
-            chain.from_iterable(map(self._shares, batches)), transitions(changes, step)
-        ):
+        shares = chain.from_iterable(map(self._shares, batches))
+        for bout in decode(shares, transitions(changes, step)):
             end = min(bout.stop * step, self.segments.duration)
             yield Bout(
                 labels[bout.label], bout.start * step, end, model.sharpness and bout.probability

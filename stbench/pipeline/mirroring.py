@@ -11,7 +11,7 @@ from stbench.pipeline.calibration import held_out
 MOST_CLIPS = 300  # that the choice looks at
 _CLEAR = 1.5  # standard errors
 _SLIGHT = 0.05  # of a clear margin
-_TWINS = 0.1  # of cosine similarity
+_TWINS = 0.08  # of cosine similarity
 
 
 def direction_matters(

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from stbench.core.parts import Features, Matrix, Pooling
 from stbench.pipeline.encoding import Batches, joined
-from stbench.pipeline.method import Method
+from stbench.pipeline.method import Channel, Method
 
 Window = tuple[int, int]
 """A range of a recording's frames."""
@@ -86,8 +86,8 @@ def _summed(
     counts, signatures = np.sum([step.counts for step in steps], 0), []
     for index, (pooling, share) in enumerate(zip(poolings, method.shares(counts), strict=True)):
         parts = [step.totals[index] for step in steps if step.totals[index] is not None]
-        totals = sum(parts[1:], parts[0]) if parts else None
-        if totals is not None and pooling.reads_time:
+        totals = sum(parts[1:], parts[0]) if parts else pooling.pool(_blank(method.channels[index]))
+        if parts and pooling.reads_time:
             positions, vectors = joined(view for _, view in totals)
             positions[:, 0] = (np.concatenate([t for t, _ in totals]) - window[0] + 0.5) / (
                 window[1] - window[0]
@@ -95,6 +95,11 @@ def _summed(
             totals = pooling.pool((positions, vectors))
         signatures.append(pooling.signatures(totals)[0] * share)
     return signatures, int(counts[0])
+
+
+def _blank(channel: Channel) -> Features:
+    """Stands in for no features. A signature of zeros would lie near all that is unfamiliar."""
+    return np.full((1, 3), 0.5, np.float32), np.zeros((1, channel.descriptor.size), np.uint8)
 
 
 def sliding_windows(frames: int, length: int, step: int) -> list[Window]:

@@ -12,8 +12,11 @@ from sklearn.preprocessing import FunctionTransformer, MinMaxScaler
 import stbench
 from stbench.classifiers.rescaled import Rescaled
 from stbench.classifiers.ridge import Ridge
+from stbench.core.points import make_points
+from stbench.datasets import puppets
 from stbench.evaluation.protocol import make_targets, vocabulary_blocks
 from stbench.experiment.stages import with_stages
+from stbench.pipeline.positions import about_actor
 
 
 @pytest.mark.parametrize(
@@ -72,44 +75,31 @@ def test_rescaling_is_scikit_learns():
     np.testing.assert_allclose(ours.scores(ours.fit([train], targets), [test]), expected, atol=1e-4)
 
 
-def crossing(seed, down, across):
-    """A textured square that crosses the frame."""
+def puppet(seed, action, facing):
     rng = np.random.default_rng(seed)
-    frames, square = (
-        np.tile(rng.integers(90, 110, (64, 64), np.uint8), (16, 1, 1)),
-        rng.integers(0, 255, (7, 7)).repeat(2, 0).repeat(2, 1),
-    )
-    for t, frame in enumerate(frames):
-        y, x = 25 + down * (t - 8), 25 + across * (t - 8)
-        frame[y : y + 14, x : x + 14] = square
-    return frames
+    frames = puppets.record([(action, 30)], puppets.Subject.drawn(rng), (72, 96), rng)
+    return np.array(list(frames))[..., ::facing]
 
 
 @pytest.mark.parametrize("clips", [1, 3])
 def test_mirror_images_are_used_unless_classes_differ_by_left_and_right(clips):
-    def trained(moves):
+    def trained(**classes):
         rows = [
-            {"path": crossing(n, *move), "label": label, "group": n}
+            {"path": puppet([n, len(label)], *how), "label": label, "group": n}
             for n in range(clips)
-            for label, move in moves.items()
+            for label, how in classes.items()
         ]
         return stbench.train("method=best", "n_jobs=1", dataset=rows)
 
-    new = [crossing(9, 0, -2), crossing(9, 0, 2)]
-    sided = trained({"left": (0, -2), "right": (0, 2), "down": (2, 0)})
-    assert sided.predict(new, n_jobs=1).tolist() == ["left", "right"] and "left and right" in repr(
-        sided
-    )
-    either = trained({"across": (0, 2), "up": (-2, 0), "down": (2, 0)})
-    assert either.predict(new, n_jobs=1).tolist() == [
-        "across"
-    ] * 2 and "left and right" not in repr(either)
+    new, others = [puppet(9, "boxing", side) for side in (-1, 1)], {"up": ("handwaving", 1)}
+    sided = trained(left=("boxing", -1), right=("boxing", 1), **others)
+    assert sided.predict(new, n_jobs=1).tolist() == ["left", "right"]
+    either = trained(boxing=("boxing", 1), run=("running", 1), **others)
+    assert either.predict(new, n_jobs=1).tolist() == ["boxing"] * 2
+    assert ["left and right" in repr(model) for model in (sided, either)] == [True, False]
 
 
 def test_positions_about_the_actor_leave_out_its_place_and_size():
-    from stbench.core.points import make_points
-    from stbench.pipeline.positions import about_actor
-
     t, y, x = np.random.default_rng(0).integers(0, 20, (3, 500))
     near, far = (
         about_actor(make_points(t, zoom * y + shift, zoom * x, 2, 2, 1), (20, 99, 99))

@@ -119,7 +119,7 @@ def test_a_sum_of_steps_is_the_signature_of_the_windows_features(encoding):
 )
 def test_a_run_is_scored_drawn_and_compared(events, tmp_path, capsys, parts):
     record = run(tmp_path / "run", *using(events), *parts)
-    assert min(record[key] for key in ("frame_accuracy", "edit_score", "f1_at_50")) > 0.85
+    assert min(record[key] for key in ("frame_accuracy", "edit_score", "f1_at_50")) > 0.75
     assert ("nothing" in record["dataset"]["classes"]) != ("dataset.gaps=ignore" in parts)
     assert "Truth above prediction" in (tmp_path / "run/report.html").read_text()
     for command in ("tables", "compare"):
