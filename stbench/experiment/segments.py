@@ -44,7 +44,7 @@ class Segments:
 
     @property
     def frames(self) -> int:
-        return max(math.ceil(self.duration * self.fps - 1e-3), 1)
+        return max(round(self.duration * self.fps), 1)
 
     @property
     def starts(self) -> range:

@@ -117,7 +117,7 @@ class Watch:
         batches = _batches(grid.in_context(self._encoded(grid.windows())))
         shares = chain.from_iterable(map(self._shares, batches))
         for bout in decode(shares, transitions(changes, step)):
-            end = min(bout.stop * step, self.segments.duration)
+            end = self.segments.duration if bout.stop == len(grid) else bout.stop * step
             yield Bout(
                 labels[bout.label], bout.start * step, end, model.sharpness and bout.probability
             )

@@ -10,8 +10,8 @@ from stbench.pipeline.calibration import held_out
 
 MOST_CLIPS = 300  # that the choice looks at
 _CLEAR = 1.5  # standard errors
-_SLIGHT = 0.05  # of a clear margin
-_TWINS = 0.08  # of cosine similarity
+_GAINS = 0.05, 0.2  # of a clear margin: less never counts, and more always does
+_TWINS = 0.12  # of cosine similarity
 
 
 def direction_matters(
@@ -20,7 +20,7 @@ def direction_matters(
     """From the training clips' signatures with mirror images and without."""
     margins = [_held_out_margins(own, targets) for own in (plain, mirrored)]
     if len(gains := margins[0] - margins[1]) >= max(len(targets.truth) / 2, 3):
-        return bool(gains.mean() > max(_CLEAR * gains.std() / len(gains) ** 0.5, _SLIGHT))
+        return bool(gains.mean() > np.clip(_CLEAR * gains.std() / len(gains) ** 0.5, *_GAINS))
     # Too few to hold out. Look for clips of different classes that only mirroring makes twins.
     alike, unlike = (_cosines(own) for own in (mirrored, plain))
     alike[targets.truth @ targets.truth.T] = -1

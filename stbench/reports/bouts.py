@@ -65,7 +65,8 @@ def draw_timelines(
     for row, events in zip(rows, timelines.values(), strict=True):
         spans = [(start, end - start) for start, end, _ in events]
         axes.broken_barh(spans, (row - 0.4, 0.8), facecolors=[colours[e.label] for e in events])
-    axes.set_yticks(rows, [legible(name[-40:]) for name in timelines])
+    names = [name.rpartition(": ")[2] if n % together else name for n, name in enumerate(timelines)]
+    axes.set_yticks(rows, [legible("…" * (len(name) > 48) + name[-48:]) for name in names])
     axes.set(xlabel="Seconds", xmargin=0, ylim=(len(timelines) - 0.5, -0.5))
     handles = [Patch(color=colours[label]) for label in shown]
     axes.figure.legend(handles, list(map(legible, shown)), loc="outside lower center", ncols=6)

@@ -81,12 +81,11 @@ def puppet(seed, action, facing):
     return np.array(list(frames))[..., ::facing]
 
 
-@pytest.mark.parametrize("clips", [1, 3])
-def test_mirror_images_are_used_unless_classes_differ_by_left_and_right(clips):
+def test_mirror_images_are_used_unless_classes_differ_by_left_and_right():
     def trained(**classes):
         rows = [
             {"path": puppet([n, len(label)], *how), "label": label, "group": n}
-            for n in range(clips)
+            for n in range(3)
             for label, how in classes.items()
         ]
         return stbench.train("method=best", "n_jobs=1", dataset=rows)
@@ -97,6 +96,23 @@ def test_mirror_images_are_used_unless_classes_differ_by_left_and_right(clips):
     either = trained(boxing=("boxing", 1), run=("running", 1), **others)
     assert either.predict(new, n_jobs=1).tolist() == ["boxing"] * 2
     assert ["left and right" in repr(model) for model in (sided, either)] == [True, False]
+
+
+def test_one_clip_a_class_shows_that_direction_matters(real_data):
+    videos = {
+        a: stbench.read_video(next(real_data.glob(f"weizmann/**/eli_{a}.avi")))
+        for a in ("walk", "run", "side", "jack")
+    }
+    rows = [{"path": video, "label": action} for action, video in videos.items()]
+    turned = [
+        {"path": video[..., ::-1], "label": f"{a} back"}
+        for a, video in videos.items()
+        if a != "jack"
+    ]
+    notes = [
+        repr(stbench.train("method=best", "n_jobs=1", dataset=own)) for own in (rows, rows + turned)
+    ]
+    assert ["left and right" in own for own in notes] == [False, True]
 
 
 def test_positions_about_the_actor_leave_out_its_place_and_size():
