@@ -113,7 +113,7 @@ def _learning(features: Features) -> Iterator[Row]:
     def plain_cells(grids: Any) -> None:
         reduced = pca.transform(floats)
         for cells in grids:
-            numbers = np.ravel_multi_index((positions * cells).astype(int).T, cells)
+            numbers = np.ravel_multi_index((positions * cells).astype(int).T, cells, "clip")
             for number in np.unique(numbers):
                 plain_beyond.fisher(reduced[numbers == number], mixture)
 
