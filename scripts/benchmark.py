@@ -13,7 +13,18 @@ from pathlib import Path
 from stbench.execution.workers import one_thread
 
 # Each is a module of benchmarks/ with a function `rows(data)`; `release`'s also takes a Python.
-SECTIONS = ("release", "whole_run", "detectors", "sift3d", "learning", "sgsh", "beyond", "memory")
+SECTIONS = (
+    "release",
+    "whole_run",
+    "detectors",
+    "sift3d",
+    "learning",
+    "sgsh",
+    "beyond",
+    "memory",
+    "recordings",
+    "commands",
+)
 
 
 def main() -> None:

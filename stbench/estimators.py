@@ -211,10 +211,8 @@ class FeatureExtractor(TransformerMixin, _WithOptions):
     def transform(self, X: Iterable[Any]) -> list[Features]:
         detector = named_part("detector", self.detector, self.detector_options or {})
         descriptor = named_part("descriptor", self.descriptor, self.descriptor_options or {})
-        channel, results = (
-            Channel("local", detector, descriptor, named_part("encoding", "bow", {})),
-            [],
-        )
+        channel = Channel("local", detector, descriptor, named_part("encoding", "bow", {}))
+        results = []
         nothing = np.empty((0, 3), np.float32), np.empty((0, descriptor.size), np.uint8)
         for video in sources_of(X):
             batches = [features for _, features in extraction_of(video).features([channel])]

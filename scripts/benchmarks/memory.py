@@ -1,35 +1,21 @@
 """The memory of `stbench` commands as their input grows."""
 
-import subprocess
-import sys
-import time
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import cv2
 import numpy as np
-import psutil
 
 from benchmarks.harness import Row, joined_clips
+from benchmarks.processes import watched
 from stbench.video import write_video
 
 
 def _row(name: str, work: str, *words: object) -> Row:
-    """The most memory that a command and its workers held together."""
-    peak = 0
-    command = [sys.executable, "-m", "stbench", *map(str, words), "n_jobs=1"]
-    process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    while process.poll() is None:
-        with suppress(psutil.Error):
-            family = (process, *process.children(recursive=True))
-            peak = max(peak, sum(member.memory_info().rss for member in family))
-        time.sleep(0.02)
-    if process.returncode:
-        raise SystemExit(f"failed: {' '.join(command)}")
-    return {"Command": f"`{name}`", "Input": work, "Peak, GB": f"{peak / 1e9:.2f}"}
+    _, peak, _ = watched(*words, "n_jobs=1")
+    return {"Command": f"`{name}`", "Input": work, "Peak, GB": f"{peak:.2f}"}
 
 
 def _extractions(data: Path, folder: Path) -> Iterator[Row]:

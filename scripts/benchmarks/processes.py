@@ -6,11 +6,13 @@ import subprocess
 import sys
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
+import psutil
 from numpy.typing import NDArray
 
 from stbench.kernels.simd import LANES
@@ -49,6 +51,22 @@ def command_seconds(*words: object, python: Path = THIS, **settings: object) -> 
     started = time.perf_counter()
     _python(python, settings, "-m", "stbench", *words)
     return time.perf_counter() - started
+
+
+def watched(*words: object, **settings: object) -> tuple[float, float, float]:
+    """A command's seconds, and the most gigabytes in all its processes and in any one of them."""
+    command, started = [sys.executable, "-m", "stbench", *map(str, words)], time.perf_counter()
+    environment = os.environ | {name: str(value) for name, value in settings.items()}
+    quiet = dict.fromkeys(("stdout", "stderr"), subprocess.DEVNULL)
+    process, together, largest = psutil.Popen(command, env=environment, **quiet), 0, 0
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            sizes = [own.memory_info().rss for own in (process, *process.children(recursive=True))]
+            together, largest = max(together, sum(sizes)), max(largest, *sizes)
+        time.sleep(0.05)
+    if process.returncode:
+        raise SystemExit(f"failed: {' '.join(command)}")
+    return time.perf_counter() - started, together / 1e9, largest / 1e9
 
 
 def probed(

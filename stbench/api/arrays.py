@@ -3,6 +3,7 @@
 import dataclasses
 import os
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -83,12 +84,17 @@ def describe(
     return out
 
 
+@cache  # composing takes longer than detecting in a short clip
+def _node(group: str, name: Any, /, **chosen: str) -> Any:
+    return setup_of((), (), chosen | {group: name}).settings[group]
+
+
 def named_part(group: str, name: Any, options: dict[str, Any]) -> Any:
     """The part as the command line builds it, with some of its fields changed."""
     if isinstance(name, str):
         check_choice(group, name, choices(group))
     chosen = {"flow": options["flow"]} if isinstance(options.get("flow"), str) else {}
-    node = setup_of((), (), chosen | {group: name}).settings[group]
+    node = (_node if isinstance(name, str) else _node.__wrapped__)(group, name, **chosen)
     known = [field.name for field in dataclasses.fields(resolve_name(node["_target_"]))]
     for key in sorted(options.keys() - known):
         raise StbenchError(

@@ -88,10 +88,8 @@ class Model:
         return np.reshape([unknown if row is None else row for row in rows], (-1, len(unknown)))
 
     def _watch(self, video: Any, n_jobs: int | None, progress: bool) -> Watch:
-        cache, (source,) = (
-            Cache(Path(default_cache_dir()), default_cache_limit()),
-            sources_of([video]),
-        )
+        cache = Cache(Path(default_cache_dir()), default_cache_limit())
+        (source,) = sources_of([video])
         path = source if isinstance(source, Path) else saved_array(source, cache.root)
         return Watch(self.trained, path, cache, Parallelism(n_jobs, progress=progress))
 
@@ -137,9 +135,7 @@ class Model:
 
 
 def frames_in(name: str, length: int | str, fps: float) -> int:
-    if not (match := re.fullmatch(r"0*([1-9]\d*)|(\d*\.?\d+) ?s", str(length))) or (
-        match[2] and not float(match[2])
-    ):
+    if not (match := re.fullmatch(r"0*([1-9]\d*)|(?=.*[1-9])(\d*\.?\d+) ?s", str(length))):
         raise StbenchError(
             f"{name} must be frames, such as 50, or seconds, such as 1.5s; not {length}"
         )

@@ -23,6 +23,7 @@ from stbench.video.resampling import MAX_SIDE, Format, Resampling
 Settings = dict[str, Any]
 
 _RESAMPLING_KEYS = ("scale", "height", "side", "fps")
+_FOR_OTHER_PARTS = ("max_side", "max_fps", "balanced", "snippet")  # also kept under `dataset`
 
 
 def build(node: Any) -> Any:
@@ -60,13 +61,7 @@ def cache_dir(settings: Settings) -> Path:
 
 
 def build_dataset(settings: Settings) -> Dataset:
-    own = settings["dataset"].keys() - {
-        *_RESAMPLING_KEYS,
-        "max_side",
-        "max_fps",
-        "balanced",
-        "snippet",
-    }
+    own = settings["dataset"].keys() - {*_RESAMPLING_KEYS, *_FOR_OTHER_PARTS}
     return build({key: settings["dataset"][key] for key in own})
 
 

@@ -22,10 +22,8 @@ _CHANNEL_PARTS = ("detector", "descriptor", "encoding", "flow")
 _PARTS = ("method", *_CHANNEL_PARTS, "classifier", "scales", "vocabulary", "guidance", "protocol")
 _LIBRARIES = ("stbench", "numpy", "numba", "scikit-learn", "joblib", "hydra-core", "av")
 # These say where things are and how fast they go, not what is computed.
-_INCIDENTAL = (
-    *("n_jobs", "cache_", "parallel", "progress", "report"),
-    *("dataset.root", "dataset.manifest", "dataset.cache_dir"),
-)
+OF_THE_COMPUTER = ("n_jobs", "cache_", "parallel", "progress")
+_INCIDENTAL = (*OF_THE_COMPUTER, "report", "dataset.root", "dataset.manifest", "dataset.cache_dir")
 
 
 def settings(config: dict[str, Any]) -> dict[str, Any]:

@@ -2,14 +2,14 @@
 
 import os
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from stbench.config.choices import CONF, groups, key_of, override_of, quoted
 from stbench.config.composing import Setup, load
 from stbench.config.jobs import CONFIG_COPIES
-from stbench.config.provenance import settings
+from stbench.config.provenance import OF_THE_COMPUTER, settings
 from stbench.core.wording import some
 from stbench.errors import StbenchError
 from stbench.evaluation.record import Record
@@ -25,6 +25,7 @@ def repeated_setup(run: Run, overrides: Sequence[str], folders: Sequence[str | P
     record, copies = run.record, run.folder / CONFIG_COPIES
     typed = [word for word in shlex.split(record["command"])[2:] if word != "-m"]
     words = typed[: typed.index("-cd")] if "-cd" in typed else typed
+    words = [word for word in words if not key_of(word).startswith(OF_THE_COMPUTER)]
     places = [copies, *folders] if copies.is_dir() else list(folders)
     recorded = settings(record["config"]) | _paths(record)
     for _ in recorded:  # one at a time, since other settings may refer to it
@@ -56,20 +57,16 @@ def _paths(record: Record) -> dict[str, str]:
 
 def _outside_targets(tree: dict[str, Any]) -> list[str]:
     packaged = {word for path in CONF.rglob("*.yaml") for word in path.read_text("utf-8").split()}
-    named = {str(value) for key, value in leaves(_listless(tree)) if key.endswith("_target_")}
+    # With `memory`, a pipeline would unpickle files from a folder of the result's choice.
+    named = {str(value) for key, value in _items(tree) if key in ("_target_", "memory") and value}
     own = {name for name in named & packaged if name.startswith("stbench.")}
     return sorted(name for name in named - own if not scikit_learn_class(name))
 
 
-def _listless(node: Any) -> Any:
-    items = (
-        enumerate(node)
-        if isinstance(node, list)
-        else node.items()
-        if isinstance(node, dict)
-        else None
-    )
-    return node if items is None else {str(key): _listless(value) for key, value in items}
+def _items(node: Any) -> Iterator[tuple[Any, Any]]:
+    if isinstance(node, list | dict):
+        for item in node.items() if isinstance(node, dict) else enumerate(node):
+            yield from (item, *_items(item[1]))
 
 
 def differences(earlier: Record, later: Record) -> list[str]:
@@ -81,9 +78,12 @@ def differences(earlier: Record, later: Record) -> list[str]:
     if names := [name for name in before if before[name] != after.get(name)]:
         shown = ["stbench's source" if name == "code" else name for name in names]
         found.append(f"The code differs: {some(shown, 10)}.")
+    old, new = (settings(own["config"]) for own in (earlier, later))
+    if keys := [key for key in new | old if old.get(key) != new.get(key) and key != "features"]:
+        found.append(f"Settings differ: {some(keys)}.")
     answers = [[size["predicted"] for size in own["sizes"]] for own in (earlier, later)]
     same = answers[0] == answers[1] and earlier["tested"] == later["tested"]
     return [
-        *(found or ["The data and the code are the same."]),
+        *(found or ["The data, the code and the settings are the same."]),
         f"The predictions {'are the same' if same else 'differ'}.",
     ]

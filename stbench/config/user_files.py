@@ -25,7 +25,7 @@ class UserSource(FileConfigSource):
 
     def load_config(self, config_path: str) -> ConfigResult:
         path = Path(self.path, self._normalize_file_name(config_path))
-        text = read_text(path)
+        text = read_text(path).replace("\xa0", " ")  # as copied from a web page
         try:
             is_mapping = isinstance(yaml.compose(text), yaml.MappingNode)
             config = OmegaConf.create(text) if is_mapping else None

@@ -10,6 +10,7 @@ from stbench.core.checks import check_integer
 from stbench.core.footage import Stretch
 from stbench.core.parts import Descriptor, Field, Flow
 from stbench.core.points import Points
+from stbench.kernels.large_frames import MOST_PIXELS
 
 
 @dataclass(frozen=True)
@@ -42,11 +43,13 @@ class Hoof(Descriptor):
 
     def _foreground_flow(self, stretch: Stretch, frames: NDArray[np.int32]) -> Iterator[Field]:
         """Flow is the costly step, so it is computed only where it is asked for."""
-        if stretch.masks is not None and stretch.margin is not None:
+        is_huge = stretch.frames[0].size > MOST_PIXELS
+        if is_huge or (stretch.masks is not None and stretch.margin is not None):
             for t in frames:
                 region = stretch.region(t)
                 pair = Stretch(np.ascontiguousarray(stretch.frames[t : t + 2, *region]))
-                yield pair.flow(self.flow)[0][stretch.masks[t][region]]
+                field = self.flow(pair)[0]
+                yield field if stretch.masks is None else field[stretch.masks[t][region]]
             return
         needed = np.intersect1d([frames, frames + 1], np.arange(len(stretch.frames)))
         some = stretch if len(needed) == len(stretch.frames) else Stretch(stretch.frames[needed])

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from stbench.core.checks import check_integer, check_number
 from stbench.core.footage import Footage, as_bytes
 from stbench.core.points import Points, in_order, join_points, make_points, shifted, strongest
+from stbench.kernels.large_frames import within_memory
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class DifferenceOfGaussians:
             for t, frame in enumerate(stretch.frames):
                 if stretch.kept is None or stretch.kept[t]:
                     rows, columns = stretch.region(t)
-                    points = self._points(sift.detect(as_bytes(frame[rows, columns])), t)
+                    points = self._points(sift, frame[rows, columns], t)
                     points = shifted(points, stretch.start, rows.start, columns.start)
                     if stretch.masks is not None:
                         points = points[stretch.masks[t, points["y"], points["x"]]]
@@ -56,9 +57,15 @@ class DifferenceOfGaussians:
             strongest(points, math.ceil(self.budget * footage.shape[0])) if self.budget else points
         )
 
-    def _points(self, keypoints: list[Any], t: int) -> Points:
+    def _points(self, sift: Any, frame: NDArray[Any], t: int) -> Points:
+        image = within_memory(frame)
+        keypoints = sift.detect(as_bytes(image))
         rows = [(*keypoint.pt, keypoint.size, keypoint.response) for keypoint in keypoints]
         table: NDArray[np.float64] = np.array(rows).reshape(-1, 4)
+        if image is not frame:
+            zoom = np.divide(frame.shape, image.shape)[::-1]
+            table[:, :2] = (table[:, :2] + 0.5) * zoom - 0.5
+            table[:, 2] *= zoom.mean()
         table = table[np.argsort(-table[:, 3], kind="stable")]
         # OpenCV repeats a point for each of its orientations. Keep each pixel's strongest.
         pixels, firsts = np.unique(np.rint(table[:, :2]), axis=0, return_index=True)

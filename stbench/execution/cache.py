@@ -50,7 +50,7 @@ def default_cache_limit() -> float:
         raise StbenchError("STBENCH_CACHE_LIMIT must be a number of gigabytes") from error
 
 
-class LostEntry(Exception):
+class LostEntry(StbenchError):
     """An entry was damaged or removed while a run relied on it. The run computes it again."""
 
 
@@ -80,7 +80,7 @@ class Entry:
             raise
         except Exception as error:  # damaged bytes fail in a dozen ways inside zipfile and numpy
             self.remove()
-            raise LostEntry(f"{self.path}: {error}") from error
+            raise LostEntry(f"the cache lost {self.path} ({error}); run again") from error
 
     def header(self) -> dict[str, Any]:
         with self.reading() as archive:

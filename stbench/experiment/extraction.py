@@ -178,10 +178,8 @@ def extract_features(
 
 
 def _extract(plan: _Plan) -> None:
-    extraction, pairs = (
-        _CachedExtraction(plan),
-        zip(plan.features, plan.method.channels, strict=True),
-    )
+    extraction = _CachedExtraction(plan)
+    pairs = zip(plan.features, plan.method.channels, strict=True)
     wanted = {entry: channel for entry, channel in pairs if not plan.cache.has(entry)}
     with ExitStack() as stack:
         writers = [FeatureWriter(stack.enter_context(entry.writing())) for entry in wanted]

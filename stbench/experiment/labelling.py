@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from stbench.errors import StbenchError
 from stbench.execution.keys import make_key, outside_code
@@ -10,6 +11,8 @@ from stbench.execution.workers import Parallelism, Task, Workers, one_thread
 from stbench.pipeline.model import TrainedMethod
 from stbench.pipeline.prediction import Encoded, Prediction, classify, encode_video
 from stbench.video.reader import Source
+
+_FEW, _SMALL = 8, 2_000_000  # videos, and their bytes, that take less time than starting workers
 
 
 def label_videos(
@@ -20,6 +23,8 @@ def label_videos(
     tasks = [
         Task(f"{source!s:.200}", partial(_attempt, light, source, abstain)) for source in sources
     ]
+    if parallelism.n_jobs is None and len(sources) < _FEW and sum(map(_bytes, sources)) < _SMALL:
+        parallelism = replace(parallelism, n_jobs=1)
     code = make_key(outside_code(model.method))
     with Workers(replace(parallelism.for_tasks(len(tasks)), progress=False), code) as workers:
         for result in workers.in_order("predict", tasks):
@@ -27,6 +32,12 @@ def label_videos(
                 with one_thread():
                     (result,) = classify(model, [result])
             yield result
+
+
+def _bytes(source: Source) -> int:
+    if not isinstance(source, Path):
+        return source.nbytes // 10  # as if compressed
+    return source.stat().st_size if source.is_file() else _SMALL
 
 
 def _attempt(model: TrainedMethod, source: Source, abstain: bool) -> Encoded | StbenchError:

@@ -164,15 +164,9 @@ def with_stages(
     """Do the work; start over, which costs little, if a cache entry turns out lost or damaged."""
     with Workers(experiment.parallelism, make_key(outside_code(experiment.method))) as workers:
         for attempt in range(_ATTEMPTS):
+            cache = replace(experiment.cache, suspicious=attempt > 0)
             try:
-                result = work(
-                    Stages(
-                        experiment,
-                        replace(experiment.cache, suspicious=attempt > 0),
-                        workers,
-                        check,
-                    )
-                )
+                result = work(Stages(experiment, cache, workers, check))
                 if workers.have_worked:
                     Room(experiment.cache).trim()
                 return result

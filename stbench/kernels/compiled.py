@@ -9,6 +9,7 @@ from typing import Any
 import numba
 import xxhash
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 # Fusing multiply and add is the only liberty taken, so a value never depends on its position.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}}
@@ -23,7 +24,9 @@ class _Store(FunctionCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
-            return super().load_overload(signature, context)
+            # numba's own would first import all that compiling needs, which takes longer.
+            rtsys.initialize(context)
+            return self._load_overload(signature, context)
         except Exception:  # damaged bytes fail in a dozen ways inside pickle
             with suppress(OSError):
                 self.flush()

@@ -112,13 +112,14 @@ def finished(movers, tmp_path, monkeypatch):
 def test_a_run_is_repeated_from_its_folder_alone(finished, tmp_path, capsys):
     assert stbench_main("run", "--from", finished, "-o", tmp_path / "second") == 0
     assert (
-        "The data and the code are the same.\nThe predictions are the same"
+        "the code and the settings are the same.\nThe predictions are the same"
         in capsys.readouterr().out
     )
     assert predictions(tmp_path / "second") == predictions(finished)
     changed = stbench.repeat(
         tmp_path / "second", "detector=asym", "seed=1", output=tmp_path / "third"
     )
+    assert "detector.threshold" in changed.differences[0]
     assert (changed.config["detector"]["threshold"], changed.config["seed"]) == (1e-4, 1)
 
 
