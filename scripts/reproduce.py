@@ -99,7 +99,9 @@ def main() -> int:
     parser.add_argument("--datasets", help="a,b,c; by default each experiment's, and weizmann")
     parser.add_argument(
         "--experiments",
-        default=",".join(name for name in options("experiment") if name != "table2"),
+        default=",".join(
+            name for name in options("experiment") if name not in ("table2", "methods")
+        ),
         help="by default %(default)s; the runs of table1 fill Table 2 as well",
     )
     parser.add_argument("-o", "--output", type=Path, default=Path("outputs/reproduce"))

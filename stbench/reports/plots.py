@@ -118,7 +118,9 @@ def _finish(axes: "Axes", x_label: str, metric: str) -> None:
 def _draw_sizes(series: Series, axes: "Axes") -> None:
     for index, (name, run) in enumerate(series.items()):
         figures = 100 * np.array(run.size_figures(run.record["headline"]))
-        axes.plot(run.size_figures("size"), figures, "-", gid=name, **_look(index))
+        axes.plot(
+            [own["size"] for own in run.record["sizes"]], figures, "-", gid=name, **_look(index)
+        )
     _finish(axes, "Vocabulary size", run.metric)
 
 

@@ -3,11 +3,14 @@ import shutil
 import numpy as np
 import pytest
 from configured import method_of
+from matplotlib.figure import Figure
 from movers import mover, on, predictions, run, shell, stbench_main
 from sklearn.metrics import balanced_accuracy_score
 
 from stbench.config.choices import groups, options
 from stbench.config.composing import compose
+from stbench.evaluation.run import find_runs
+from stbench.reports.plots import size_plots
 from stbench.video import write_video
 
 CHOICES = [f"{group}={name}" for group in groups() for name in options(group)]
@@ -37,6 +40,9 @@ def test_the_record_agrees_with_the_predictions(movers, tmp_path, capsys):
     assert (record["n_test"], len(rows), record["partial"]) == (24, 48, False)
     assert record["mean_class_accuracy"] == pytest.approx(np.mean(figures))
     assert figures[1] > 0.9
+    (plot,) = size_plots(find_runs([tmp_path]))
+    plot.draw(axes := Figure().subplots())
+    np.testing.assert_allclose(axes.lines[0].get_xydata().T, [[3, 12], np.multiply(figures, 100)])
     assert record["departures"] == ["vocabulary.sizes=[3,12]", "vocabulary.restarts=2"]
     assert (record["parts"]["detector"], record["parts"]["flow"]) == ("asym", None)
     assert f"{100 * np.mean(figures):.1f}" in capsys.readouterr().out
