@@ -12,19 +12,26 @@ Matrix = NDArray[np.float32]
 _BATCH = 1024
 
 
-def dot_products(a: Matrix, b: Matrix) -> Matrix:
-    return a @ b.T
-
-
-def squared_distances(a: Matrix, b: Matrix) -> Matrix:
+def _by_products(a: Matrix, b: Matrix, as_distances: bool) -> Matrix:
     out = np.empty((len(a), len(b)), np.float32)
     for j in range(0, len(b), _BATCH):
         right = b[j : j + _BATCH].astype(np.float64)  # float32 would lose small distances
         for i in range(0, len(a), _BATCH):
             left = a[i : i + _BATCH].astype(np.float64)
-            squares = np.vecdot(left, left)[:, None] + np.vecdot(right, right)
-            out[i : i + _BATCH, j : j + _BATCH] = np.maximum(squares - 2 * left @ right.T, 0)
+            products = left @ right.T
+            if as_distances:
+                squares = np.vecdot(left, left)[:, None] + np.vecdot(right, right)
+                products = np.maximum(squares - 2 * products, 0)
+            out[i : i + _BATCH, j : j + _BATCH] = products
     return out
+
+
+def dot_products(a: Matrix, b: Matrix) -> Matrix:
+    return _by_products(a, b, as_distances=False)
+
+
+def squared_distances(a: Matrix, b: Matrix) -> Matrix:
+    return _by_products(a, b, as_distances=True)
 
 
 def chi_squared_distances(a: Matrix, b: Matrix) -> Matrix:

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stbench.classifiers.balance import reach
-from stbench.classifiers.comparisons import dot_products
 from stbench.core.checks import check_arrays, check_flag, check_number
 from stbench.core.parts import (
     NEVER,
@@ -109,7 +108,7 @@ class Ridge(Classifier):
 def _gram(signatures: Sequence[Matrix]) -> Floats:
     gram = np.zeros((len(signatures[0]),) * 2)
     for own in signatures:
-        gram += dot_products(own, own)
+        gram += own @ own.T
     return gram
 
 
