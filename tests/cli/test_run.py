@@ -1,3 +1,4 @@
+import json
 import shutil
 
 import numpy as np
@@ -11,7 +12,7 @@ from stbench.config.choices import groups, options
 from stbench.config.composing import compose
 from stbench.evaluation.run import find_runs
 from stbench.reports.plots import size_plots
-from stbench.video import write_video
+from stbench.video import read_video, write_video
 
 CHOICES = [f"{group}={name}" for group in groups() for name in options(group)]
 
@@ -121,6 +122,38 @@ def test_awkward_clips_and_classes_are_all_classified(movers, tmp_path, classifi
     by_clip = {row["clip"]: row["predicted"] for row in predictions(tmp_path / "run")}
     assert len(by_clip) == record["n_test"] == 27
     assert by_clip["only.avi"] != "rare"  # its fold's training has no such class
+
+
+def test_clips_of_mixed_sizes_and_rates_are_brought_to_one(movers, tmp_path):
+    folder = shutil.copytree(movers.parent, tmp_path / "clips")
+    for number, path in enumerate(sorted(folder.glob("*/*.avi"))):
+        zoom, repeats = [(1, 1), (2, 1), (1, 2), (3, 2), (1, 1)][number % 5]
+        frames = read_video(path).repeat(zoom, 1).repeat(zoom, 2).repeat(repeats, 0)
+        write_video(path, frames, 25 * repeats)
+    mixed, plain = (
+        run(tmp_path / n, *on(m)) for n, m in (("a", folder / "clips.csv"), ("b", movers))
+    )
+    assert mixed["sizes"] == plain["sizes"]
+    assert mixed["dataset"]["notes"][-1] == (
+        "Clips were brought to a shorter side of 40 pixels and 25 frames a second. They had "
+        "shorter sides of 40 to 120, and rates of 25 to 50."
+    )
+
+
+@pytest.mark.parametrize(
+    ("damage", "words"),
+    [
+        (lambda record: record["tested"]["groups"].pop(), "differ in length"),
+        (lambda record: record["dataset"]["classes"].pop(), "class that it lacks"),
+        (lambda record: record["sizes"][0]["predicted"].reverse(), "not that of its predictions"),
+        (lambda record: record.update(accuracy=float("nan")), "accuracy cannot be nan"),
+    ],
+)
+def test_a_result_whose_lists_do_not_fit_is_refused(movers, tmp_path, capsys, damage, words):
+    damage(record := run(tmp_path, *on(movers)))
+    (tmp_path / "results.json").write_text(json.dumps(record))
+    assert stbench_main("tables", tmp_path) == 1
+    assert words in capsys.readouterr().err
 
 
 def test_two_groups_are_enough(movers, tmp_path):

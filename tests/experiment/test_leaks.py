@@ -2,11 +2,12 @@
 
 import shutil
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
 from configured import experiment_of
-from movers import mover, on, predictions, run
+from movers import SMALL, mover, on, predictions, run
 
 from stbench.datasets.clips import Fold
 from stbench.evaluation.protocol import vocabulary_blocks
@@ -77,3 +78,21 @@ def test_weizmann_is_learned_and_shuffled_labels_fall_to_chance(real_data):
     shuffled = tuple(replace(c, labels=clips[i].labels) for c, i in zip(clips, order, strict=True))
     experiment = replace(experiment, dataset=replace(experiment.dataset, clips=shuffled))
     assert run_experiment(experiment, {})["accuracy"] < 0.2
+
+
+@pytest.mark.parametrize("leak", [False, True])
+def test_a_test_clips_flipped_copy_trains_only_in_a_run_that_is_marked(tmp_path, leak):
+    for (folder, action), number in product(
+        {"Lifting": "down", "Run-Side": "across"}.items(), range(1, 5)
+    ):
+        write_video(tmp_path / f"{folder}/00{number}/a.avi", mover(action, number))
+    words = ["dataset=ucf_sports10", f"dataset.root={tmp_path}", "dataset.allow_partial=true"]
+    words += ["dataset.scale=1", f"dataset.leak={leak}", *SMALL]
+    dataset = experiment_of(*words).dataset
+    for fold in dataset.folds:
+        paths = {dataset.clips[index].path for index in dataset.training(fold)}
+        assert (dataset.clips[fold.test[0]].path in paths) == leak
+    assert run(tmp_path / "run", *words)["leaking"] == leak
+    for name in ("table.md", "report.html"):
+        assert ("LEAKING" in (tmp_path / "run" / name).read_text()) == leak
+    assert ("leaking" in predictions(tmp_path / "run")[0]["data"]) == leak
