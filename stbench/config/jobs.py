@@ -30,7 +30,9 @@ def run_job(setup: Setup, folder: Path) -> Run:
         if earlier and settings(earlier["config"]) != settings(setup.settings):
             raise taken
         record = run_experiment(experiment, provenance(setup, experiment.method))
-        if earlier and (earlier["sizes"], earlier["tested"]) != (record["sizes"], record["tested"]):
+        if earlier and any(
+            earlier.get(k) != record.get(k) for k in ("sizes", "tested", "timelines")
+        ):
             raise taken
         write_run_files(run := run_of(record, folder))
         _copy_configs(setup, folder / CONFIG_COPIES)

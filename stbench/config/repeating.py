@@ -82,7 +82,9 @@ def differences(earlier: Record, later: Record) -> list[str]:
     if keys := [key for key in new | old if old.get(key) != new.get(key) and key != "features"]:
         found.append(f"Settings differ: {some(keys)}.")
     answers = [[size["predicted"] for size in own["sizes"]] for own in (earlier, later)]
-    same = answers[0] == answers[1] and earlier["tested"] == later["tested"]
+    same = answers[0] == answers[1] and all(
+        earlier.get(key) == later.get(key) for key in ("tested", "timelines")
+    )
     return [
         *(found or ["The data, the code and the settings are the same."]),
         f"The predictions {'are the same' if same else 'differ'}.",

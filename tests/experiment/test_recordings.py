@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 from movers import on, recording, run, stbench_main, write_recordings
 
 import stbench
+from stbench.config.repeating import differences
 from stbench.core.bouts import Event
 from stbench.evaluation.segmentation import Tallies, edit_score
 from stbench.experiment import extraction, segments
@@ -130,6 +131,18 @@ def test_a_run_is_scored_drawn_and_compared(events, tmp_path, capsys, parts):
     record["timelines"][0]["predicted"].pop()
     (tmp_path / "run/results.json").write_text(json.dumps(record))
     assert stbench_main("tables", tmp_path) == 1
+
+
+def test_a_repeat_tells_other_timelines_from_the_same(events, tmp_path):
+    record = run(tmp_path / "run", *using(events))
+    again = run(tmp_path / "run", *using(events))
+    assert differences(record, again)[-1] == "The predictions are the same."
+    bouts = again["timelines"][0]["predicted"]
+    bouts[0][2] = bouts[1][2]
+    assert differences(record, again)[-1] == "The predictions differ."
+    (tmp_path / "run/results.json").write_text(stored := json.dumps(again))
+    assert stbench_main("run", *using(events), "-o", tmp_path / "run") != 0
+    assert (tmp_path / "run/results.json").read_text() == stored
 
 
 def test_shuffled_labels_fall_to_chance(events):
