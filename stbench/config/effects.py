@@ -32,8 +32,8 @@ def _is_read(key: str) -> bool:
 def has_effect(setup: Setup, key: str, is_run: bool = True) -> bool:
     """A model keeps `timeline` for later; a run uses it only on recordings."""
 
-    def read(own: Setup) -> dict[str, Any]:
-        return {name: value for name, value in leaves(own.tree(resolve=True)) if _is_read(name)}
+    def read(tree: dict[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in leaves(tree) if _is_read(name)}
 
     settings = setup.tree(resolve=True)
     if key.startswith("timeline."):
@@ -44,9 +44,8 @@ def has_effect(setup: Setup, key: str, is_run: bool = True) -> bool:
         return True
     changed = replace(setup, config=deepcopy(setup.config))
     OmegaConf.update(changed.config, key, "changed", force_add=True)
-    before = read(setup)
     try:
-        return read(changed) != before
+        return read(changed.tree(resolve=True)) != read(settings)
     except StbenchError:  # something refers to what was inside it
         return True
 

@@ -79,9 +79,8 @@ class ScaleSpaceDetector(ABC):
                 found.append(points[footage.is_foreground(points)])
                 if allowed is not None and sum(map(len, found)) > 2 * allowed:
                     found = [strongest(join_points(found), allowed)]
-                    cut = max(
-                        cut, 0.999 * float(found[0]["saliency"].min())
-                    )  # none weaker can stay
+                    # None weaker can stay.
+                    cut = max(cut, 0.999 * float(found[0]["saliency"].min()))
         points = join_points(found)
         return strongest(points, len(points) if allowed is None else allowed)
 

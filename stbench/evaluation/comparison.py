@@ -26,10 +26,8 @@ def mean_difference(pairs: Sequence[Pair], figure: str = "") -> Difference:
     """The first of each pair minus the second, as a mean over the pairs' datasets."""
     families: list[tuple[set[str], list[Difference]]] = []
     for first, second in pairs:
-        clips, gaps = (
-            set(first.clips),
-            [difference(first.estimate(figure), second.estimate(figure))],
-        )
+        clips = set(first.clips)
+        gaps = [difference(first.estimate(figure), second.estimate(figure))]
         for family in [family for family in families if family[0] & clips]:
             families.remove(family)
             clips, gaps = clips | family[0], gaps + family[1]

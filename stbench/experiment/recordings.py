@@ -58,10 +58,8 @@ class Recordings:
             self.extracted = [list(islice(found, len(own.starts))) for own in self.segments]
 
     def vocabularies(self, blocks: Sequence[VocabularyBlock]) -> list[list[Vocabularies]]:
-        stages, trainings = (
-            self.stages,
-            [[s for i in b.training for s in self.extracted[i]] for b in blocks],
-        )
+        stages = self.stages
+        trainings = [[s for i in b.training for s in self.extracted[i]] for b in blocks]
         with stages.timed("vocabulary"):
             return learn_vocabularies(
                 self.method.channels,
@@ -77,13 +75,10 @@ class Recordings:
         return self.stages.experiment.timing.for_bouts([end - start for start, end, _ in bouts])
 
     def encode(
-        self, learned: list[Vocabularies], training: Rows
+        self, learned: list[Vocabularies], training: Rows, timing: Timing
     ) -> tuple[list[Vocabularies], list[Windows]]:
         """The vocabularies as they suit the training recordings, and all recordings' windows."""
-        sources, timing = (
-            list(zip(self.segments, self.extracted, strict=True)),
-            self.timing(training),
-        )
+        sources = list(zip(self.segments, self.extracted, strict=True))
         windows = encode_windows(self.stages, sources, learned, timing)
         if directed(learned) == learned:
             return learned, windows
@@ -98,11 +93,15 @@ class Recordings:
                 else (learned, windows)
             )
 
+    def _labels(self, windows: Sequence[Windows], training: Rows) -> list[NDArray[np.int32]]:
+        """For each training recording, the label of each step."""
+        return [windows[index].grid.labels(self.truth[index]) for index in training]
+
     def _sample(
         self, windows: Sequence[Windows], training: Rows, most: int
     ) -> tuple[list[Matrix], Targets]:
         seed, classes = self.stages.experiment.seed, len(self.dataset.classes)
-        by_step = [windows[i].grid.labels(self.truth[i]) for i in training]
+        by_step = self._labels(windows, training)
         labels, owners = np.concatenate(by_step), np.repeat(training, list(map(len, by_step)))
         steps = np.concatenate([np.arange(len(own)) for own in by_step])
         lengths = [own.shape[1] for own in windows[training[0]].rows(np.arange(1))]
@@ -123,7 +122,7 @@ class Recordings:
 
     def learn(self, windows: Sequence[Windows], training: Rows) -> Learned:
         signatures, targets = self._sample(windows, training, _MOST_WINDOWS)
-        by_step = [windows[index].grid.labels(self.truth[index]) for index in training]
+        by_step = self._labels(windows, training)
         changes = counted_changes(by_step, len(self.dataset.classes), self._step(windows))
         with one_thread():
             fitted = self.method.classifier.fit(signatures, targets)

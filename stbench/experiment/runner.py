@@ -59,8 +59,8 @@ def _run_recordings(
     stages, dataset, folds = recordings.stages, recordings.dataset, {}
     vocabularies, chunks = recordings.vocabularies(blocks), list[Entry]()
     for at, block in enumerate(blocks):
-        vocabularies[at], windows = recordings.encode(vocabularies[at], block.training)
         timing = recordings.timing(block.training)
+        vocabularies[at], windows = recordings.encode(vocabularies[at], block.training, timing)
         chunks += [chunk for recording in windows for chunk in recording.chunks]
         for number in tqdm(
             block.folds, "classify", disable=not stages.experiment.parallelism.progress, leave=False
@@ -102,11 +102,9 @@ def _train(fold: int | None, stages: Stages) -> TrainedMethod:
         raise StbenchError("training needs clips of two classes or more")
     if dataset.is_recordings:
         recordings = Recordings(stages)
-        (vocabularies,), timing = (
-            recordings.vocabularies([block]),
-            recordings.timing(block.training),
-        )
-        vocabularies, windows = recordings.encode(vocabularies, block.training)
+        (vocabularies,) = recordings.vocabularies([block])
+        timing = recordings.timing(block.training)
+        vocabularies, windows = recordings.encode(vocabularies, block.training, timing)
         learned = recordings.learn(windows, training)
         fitted, sharpness, changes = learned.fitted, learned.sharpness, learned.changes
         damaged = [any(found.decoded_in_part for found in own) for own in recordings.extracted]

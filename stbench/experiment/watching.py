@@ -40,11 +40,8 @@ class Watch:
     def __init__(
         self, model: TrainedMethod, path: Path, cache: Cache, parallelism: Parallelism
     ) -> None:
-        self._model, self._cache, self._parallelism = (
-            model,
-            replace(cache, suspicious=True),
-            parallelism,
-        )
+        self._model, self._parallelism = model, parallelism
+        self._cache = replace(cache, suspicious=True)
         self.segments = Segments.of(
             path, content_digest(path), model.resampling_for(path), model.method
         )
@@ -72,10 +69,8 @@ class Watch:
                 piece, watched = segments.piece(start, found), found.watched()
                 own = np.arange(start, min(piece.stop + 1, segments.frames))
                 at = np.minimum(own - piece.clip[0], found.frames - 1)
-                self._numbers[own], self._moving[own] = (
-                    watched["numbers"][at],
-                    watched["moving"][at],
-                )
+                self._numbers[own] = watched["numbers"][at]
+                self._moving[own] = watched["moving"][at]
                 self.decoded_in_part |= found.decoded_in_part
                 yield piece
                 bar.update(piece.stop - start)

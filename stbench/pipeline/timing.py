@@ -17,6 +17,10 @@ _STEPS_A_BOUT = 10
 _WINDOW_SHARE = 0.3  # of a bout, so that most windows lie inside one
 
 
+def _usual(seconds: Sequence[float]) -> float:
+    return max(float(np.median(seconds)), 0.01)
+
+
 @dataclass(frozen=True)
 class Timing:
     """A `step` is labelled from the `window` around it, both in seconds. With `context`, the
@@ -34,17 +38,15 @@ class Timing:
 
     def for_bouts(self, seconds: Sequence[float]) -> "Timing":
         """With what is unset taken from the lengths of the training bouts."""
-        usual = max(float(np.median(seconds)), 0.01)
+        usual = _usual(seconds)
         return Timing(
             self.step or usual / _STEPS_A_BOUT, self.window or usual * _WINDOW_SHARE, self.context
         )
 
     def for_clips(self, seconds: Sequence[float]) -> "Timing":
         """A classifier of trimmed clips knows windows as long as those, and no context."""
-        usual = max(float(np.median(seconds)), 0.01)
-        return Timing(
-            self.step or min(usual, 5) / _STEPS_A_BOUT, self.window or min(usual, 5), False
-        )
+        usual = min(_usual(seconds), 5)
+        return Timing(self.step or usual / _STEPS_A_BOUT, self.window or usual, False)
 
     def grid(self, frames: int, fps: float) -> "Grid":
         step = max(round((self.step or 0) * fps), 1)
