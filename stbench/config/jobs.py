@@ -1,7 +1,8 @@
 """One job: from its setup to its folder."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -11,6 +12,7 @@ from stbench.config.choices import groups
 from stbench.config.composing import Setup
 from stbench.config.provenance import provenance, settings
 from stbench.core.files import write_text
+from stbench.core.parts import Detector
 from stbench.core.text import read_text
 from stbench.errors import StbenchError
 from stbench.evaluation.record import RESULTS_FILE, read_record, write_record
@@ -21,8 +23,8 @@ from stbench.reports.run_files import write_run_files
 CONFIG_COPIES = "conf"
 
 
-def run_job(setup: Setup, folder: Path) -> Run:
-    experiment = build_experiment(setup.settings)
+def run_job(setup: Setup, folder: Path, upcoming: Sequence[Detector] = ()) -> Run:
+    experiment = replace(build_experiment(setup.settings), upcoming=upcoming)
     with _claimed(folder := folder.absolute()):
         results = folder / RESULTS_FILE
         earlier = read_record(results) if results.exists() else None

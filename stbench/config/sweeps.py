@@ -1,6 +1,7 @@
 """A sweep: every combination of the listed values, run here or through a Hydra launcher."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,12 +14,16 @@ from hydra.core.plugins import Plugins
 from hydra.types import HydraContext
 from omegaconf import DictConfig
 
+from stbench.config.building import build_method
 from stbench.config.choices import key_of, quoted
 from stbench.config.composing import Setup, Target, config_errors, load, loader
 from stbench.config.effects import check_effects
 from stbench.config.jobs import run_job
+from stbench.core.parts import Detector
 from stbench.errors import StbenchError
 from stbench.evaluation.run import Run
+
+_PIXELS = ("dataset", "guidance", "features", "cache_dir")  # the settings that jobs must share
 
 
 def run_sweep(
@@ -53,7 +58,20 @@ def run_sweep(
             launcher = Plugins.instance().instantiate_launcher(context, task, sweep.config)
             yield from (done.return_value for done in launcher.launch(jobs, 0))
             return
-    yield from map(_attempt, range(len(jobs)), setups, places)
+    yield from map(_attempt, range(len(jobs)), setups, places, _upcoming(setups))
+
+
+def _upcoming(setups: Sequence[Setup]) -> list[list[Detector]]:
+    """For each job, the detectors that later jobs will run on the same pixels."""
+    upcoming, by_pixels = [], dict[str, list[Detector]]()
+    for setup in reversed(setups):
+        upcoming.append(list[Detector]())
+        with suppress(StbenchError):  # the job will say what is wrong with it
+            pixels = repr([setup.settings.get(key) for key in _PIXELS])
+            upcoming[-1] = later = by_pixels.get(pixels, [])
+            own = [channel.detector for channel in build_method(setup.settings).channels]
+            by_pixels[pixels] = list(dict.fromkeys([*own, *later]))
+    return upcoming[::-1]
 
 
 def _launched(folders: Sequence[Path], places: Sequence[Path], _: DictConfig) -> Run | StbenchError:
@@ -61,8 +79,10 @@ def _launched(folders: Sequence[Path], places: Sequence[Path], _: DictConfig) ->
     return _attempt(number, load(words, folders), places[number])
 
 
-def _attempt(number: int, setup: Setup, folder: Path) -> Run | StbenchError:
+def _attempt(
+    number: int, setup: Setup, folder: Path, upcoming: Sequence[Detector] = ()
+) -> Run | StbenchError:
     try:
-        return run_job(setup, folder)
+        return run_job(setup, folder, upcoming)
     except StbenchError as error:
         return StbenchError(f"job {number} ({' '.join(setup.overrides)}): {error}")

@@ -7,7 +7,7 @@ from stbench.kernels.compiled import helper, typed_kernel
 from stbench.kernels.filters import Region, Scratch, Volume, extent, grown, smooth_in_time, within
 from stbench.kernels.simd import LANES
 
-_WIDE = 2 * LANES  # one register's divisions overlap with the other's
+_WIDE = 4 * LANES  # one register's divisions overlap with the others'
 
 
 def smoothed_with_border(blurred: Volume, tau: float, region: Region, scratch: Scratch) -> Volume:

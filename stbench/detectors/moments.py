@@ -4,7 +4,7 @@ A few frames are done at once, so that their six products stay in the cache. The
 smoothed along t and turned, which leaves a frame in each lane; then along x; then along y.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import pairwise, product
 
 import numpy as np
@@ -35,18 +35,24 @@ _MEASURED = 12_000  # voxels whose matrices are measured at once
 
 
 def measure_moments(
-    measure: Measure, blurred: Volume, sigma: float, tau: float, region: Region, scratch: Scratch
-) -> Volume:
-    """A measure of M at each voxel of the region.
+    measures: Sequence[Measure],
+    blurred: Volume,
+    sigma: float,
+    tau: float,
+    region: Region,
+    scratch: Scratch,
+) -> list[Volume]:
+    """Each measure of M, at each voxel of the region.
 
     Derivatives are scaled by sigma and tau, and their products smoothed at 2 sigma and 2 tau.
     """
     count, height, width = extent(region)
-    out = scratch.volume("saliency", (width, height, count)).T
+    out = scratch.volume("saliency", (len(measures), width, height, count + -count % _RUN))
     for rows, columns in product(*map(_pieces, region[1:])):
         piece = (region[0], rows, columns)
-        _measure_piece(measure, blurred, sigma, tau, piece, scratch, out[within(piece, region)].T)
-    return out
+        _, y, x = within(piece, region)
+        _measure_piece(measures, blurred, sigma, tau, piece, scratch, out[:, x, y])
+    return [own.T[:count] for own in out]
 
 
 def _pieces(side: slice) -> list[slice]:
@@ -56,7 +62,7 @@ def _pieces(side: slice) -> list[slice]:
 
 
 def _measure_piece(
-    measure: Measure,
+    measures: Sequence[Measure],
     blurred: Volume,
     sigma: float,
     tau: float,
@@ -64,7 +70,7 @@ def _measure_piece(
     scratch: Scratch,
     out: Volume,
 ) -> None:
-    """`out` is (x, y, t)."""
+    """`out` is (measure, x, y, t), with room for whole runs."""
     window = grown(region, (radius(2 * tau), radius(2 * sigma), radius(2 * sigma)), blurred.shape)
     smoothed = smoothed_with_border(blurred, tau, window, scratch)
     first, top, left = (side.start for side in within(region, window))
@@ -75,9 +81,9 @@ def _measure_piece(
 
     products = strips.new_strip(6 * (_RUN + 2 * len(in_time)))
     turned = strips.new_strip(6 * _GROUPS * strips.room(columns, in_space))
-    square = strips.new_strip(0)
+    square, column = strips.new_strip(0), strips.new_strip(strips.room(rows, in_space))
     # An odd number of cache lines from one column to the next spreads them over the cache.
-    tall = strips.room(rows, in_space) // _GROUPS | 1
+    tall = -(-rows // _GROUPS) | 1
     upright = scratch.volume("upright", (6 * _GROUPS, width, tall * _GROUPS, LANES))
     whole_rows = height + -height % ROWS
     step = max(_MEASURED // (whole_rows * _RUN), 1)
@@ -88,11 +94,11 @@ def _measure_piece(
             smoothed, first + t, left, scales, in_time, in_space, products, square, turned, upright
         )
         for x in range(0, width, step):
-            _smooth_columns(
-                upright, x, min(step, width - x), rows, top, whole_rows, in_space, moments
-            )
-            measure(moments, values[: width - x].reshape(-1))
-            _place(values, x, t, out)
+            some = min(step, width - x)
+            _smooth_columns(upright, x, some, rows, top, whole_rows, in_space, column, moments)
+            for measure, own in zip(measures, out, strict=True):
+                measure(moments, values[: width - x].reshape(-1))
+                _place(values, x, t, own)
 
 
 @helper
@@ -148,11 +154,11 @@ def _smooth_rows(
                     simd.prefetch(smoothed, (y + 3, max(first - lead, 0), fetched))
                     fetched = min(fetched + LANES, (span + 2) * smoothed.shape[2])
                     if x + i < width:
-                        simd.prefetch(out, (part, x + i, pad + y + _GROUPS, 0))
-                        simd.store(out, (part, x + i, pad + y, 0), sums[i])
+                        simd.prefetch(out, (part, x + i, y + _GROUPS, 0))
+                        simd.store(out, (part, x + i, y, 0), sums[i])
 
 
-@typed_kernel("void(f4[:, :, :, ::1], i8, i8, i8, i8, i8, f4[::1], f4[:, ::1])")
+@typed_kernel("void(f4[:, :, :, ::1], i8, i8, i8, i8, i8, f4[::1], f4[:, ::1], f4[:, ::1])")
 def _smooth_columns(
     upright: Volume,
     first: int,
@@ -161,6 +167,7 @@ def _smooth_columns(
     top: int,
     height: int,
     half: Volume,
+    strip: Volume,
     out: Volume,
 ) -> None:
     """Some columns of `_smooth_rows`, smoothed along y. A row of `out` runs over (x, y, frame)."""
@@ -168,12 +175,13 @@ def _smooth_columns(
     for part in range(len(upright)):
         entry, lane = part // _GROUPS, part % _GROUPS * LANES
         for x in range(count):
-            strip = upright[part, first + x]
+            for y in range(rows):
+                strips.put(strip, pad + y, simd.load(upright, (part, first + x, y, 0), LANES))
             strips.repeat_edges(strip, pad, pad + rows, pad, pad + ROWS)
             for y in range(0, height, ROWS):
                 sums = strips.smoothed(strip, pad + top + y, half)
                 for i in range(ROWS):
-                    simd.prefetch(upright, (part, first + x + 1, pad + y + i, 0))
+                    simd.prefetch(upright, (part, first + x + 1, top + y + i, 0))
                     simd.store(out, (entry, (x * height + y + i) * _RUN + lane), sums[i])
 
 
@@ -181,5 +189,5 @@ def _smooth_columns(
 def _place(values: Volume, first: int, t: int, out: Volume) -> None:
     for x in range(min(len(values), len(out) - first)):
         for y in range(out.shape[1]):
-            run = simd.load(values, (x, y, 0), _RUN)
-            simd.store_part(out, (first + x, y, t), run, out.shape[2] - t)
+            simd.prefetch(out, (first + x + len(values), y, t))
+            simd.store(out, (first + x, y, t), simd.load(values, (x, y, 0), _RUN))

@@ -1,8 +1,9 @@
 """Structure-based detectors: measures of a symmetric 3x3 matrix at each voxel."""
 
 from abc import abstractmethod
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Self
 
 from stbench.core.checks import check_number
 from stbench.detectors.derivatives import cornerness, measure_hessian, smallest_eigenvalue
@@ -37,7 +38,23 @@ class _SecondMoments(ScaleSpaceDetector):
     def saliency(
         self, blurred: Volume, sigma: float, tau: float, region: Region, scratch: Scratch
     ) -> Volume:
-        return measure_moments(self.measure, blurred, sigma, tau, region, scratch)
+        return self.saliencies([self], blurred, sigma, tau, region, scratch)[0]
+
+    def saliencies(
+        self,
+        detectors: Sequence[Self],
+        blurred: Volume,
+        sigma: float,
+        tau: float,
+        region: Region,
+        scratch: Scratch,
+    ) -> list[Volume]:
+        measures = [detector.measure for detector in detectors]
+        return measure_moments(measures, blurred, sigma, tau, region, scratch)
+
+    @property
+    def filters(self) -> Hashable:
+        return self.sigmas, self.taus
 
     def reach(self, sigma: float, tau: float) -> tuple[int, int]:
         return radius(tau) + 1 + radius(2 * tau), 1 + radius(2 * sigma)

@@ -32,11 +32,10 @@ def _scan(saliency: Volume, threshold: float, found: NDArray[np.int32]) -> int:
     for i in range(1, planes - 1):
         for j in range(1, rows - 1):
             for x in range(1, width - 1, LANES):
+                simd.prefetch(saliency, (i + 2, j, x))
                 count = min(width - 1 - x, LANES)
                 centre = simd.load_part(saliency, (i, j, x), count)
                 bits = simd.greater_bits(centre, threshold) & ((1 << count) - 1)
-                if not bits:
-                    continue
                 # The six nearest neighbours rule out nearly everything.
                 rival = simd.load_part(saliency, (i, j, x - 1), count)
                 for at in ((i, j, x + 1), (i, j - 1, x), (i, j + 1, x), (i - 1, j, x)):

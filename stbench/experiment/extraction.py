@@ -1,14 +1,15 @@
 """The stage from clips to cached features."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 
 from stbench.core.archive import Archive
-from stbench.core.parts import Arrays, Features
+from stbench.core.parts import Arrays, Detector, Features
 from stbench.datasets.clips import Clip
+from stbench.detectors.scale_space import companions
 from stbench.execution.cache import Cache, Entry, Room
 from stbench.execution.keys import code_version, make_key
 from stbench.execution.workers import Task, Workers
@@ -107,6 +108,7 @@ class _Plan:
     clip: Clip
     resampling: Resampling
     method: Method
+    upcoming: Sequence[Detector]
     cache: Cache
     steps: dict[Hashable, Entry]  # by detector; None is the guidance
     features: list[Entry]  # by channel
@@ -123,12 +125,17 @@ class _CachedExtraction(Extraction[Video]):
         open_frames = opener(clip.path, plan.resampling, clip.span, clip.flipped)
         super().__init__(open_frames, plan.method.guidance)
 
-    def step(self, stage: str, part: Hashable, compute: Callable[[], Arrays]) -> Arrays:
-        if self._plan.cache.has(entry := self._plan.steps[part]):
+    def recall(self, stage: str, part: Hashable) -> Arrays | None:
+        if not super().recall(stage, part) and self._plan.cache.has(
+            entry := self._plan.steps[part]
+        ):
             self.seconds[stage, part] = entry.header()["seconds"]
-            return entry.arrays()
-        entry.write(arrays := super().step(stage, part, compute), seconds=self.seconds[stage, part])
-        return arrays
+            super().keep(stage, part, entry.arrays())
+        return super().recall(stage, part)
+
+    def keep(self, stage: str, part: Hashable, arrays: Arrays) -> None:
+        super().keep(stage, part, arrays)
+        self._plan.steps[part].write(arrays, seconds=self.seconds[stage, part])
 
 
 def extract_features(
@@ -139,25 +146,27 @@ def extract_features(
     cache: Cache,
     workers: Workers,
     watching: bool = False,
+    upcoming: Sequence[Detector] = (),
 ) -> Iterator[Extracted]:
-    """In order, as they are ready. With `watching`, `Extracted.watched` can be read too."""
+    """In order, as they are ready. With `watching`, `Extracted.watched` can be read too.
+
+    The points of `upcoming` detectors are cached as well, where that costs little.
+    """
+    upcoming = [own for c in method.channels for own in companions(c.detector, upcoming)]
+    detectors = {d: make_key(d) for d in (*(c.detector for c in method.channels), *upcoming)}
     pixels_key = make_key(code_version(__name__), resampling, method.guidance)
-    keys = {part: make_key(part) for c in method.channels for part in (c.detector, c.descriptor)}
+    descriptors = [make_key(c.descriptor, c.positions) for c in method.channels]
     plans = []
     for clip, identity in zip(clips, identities, strict=True):
         guide = cache.entry("guidance", make_key(identity, clip.flipped, pixels_key))
         steps: dict[Hashable, Entry] = {None: guide}
-        features = []
-        for channel in method.channels:
-            points = cache.entry("points", make_key(guide.key, keys[channel.detector]))
-            steps[channel.detector] = points
-            features.append(
-                cache.entry(
-                    "features", make_key(points.key, keys[channel.descriptor], channel.positions)
-                )
-            )
+        steps |= {d: cache.entry("points", make_key(guide.key, k)) for d, k in detectors.items()}
+        features = [
+            cache.entry("features", make_key(steps[channel.detector].key, key))
+            for channel, key in zip(method.channels, descriptors, strict=True)
+        ]
         watched = cache.entry("points", make_key(guide.key, "frames")) if watching else None
-        plans.append(_Plan(clip, resampling, method, cache, steps, features, watched))
+        plans.append(_Plan(clip, resampling, method, upcoming, cache, steps, features, watched))
     left = {p.steps[None]: p for p in reversed(plans) if not all(map(cache.has, p.outputs))}
     tasks = [
         Task(str(p.clip.path), partial(_extract, p)) for p in plans if left.get(p.steps[None]) is p
@@ -183,7 +192,7 @@ def _extract(plan: _Plan) -> None:
     wanted = {entry: channel for entry, channel in pairs if not plan.cache.has(entry)}
     with ExitStack() as stack:
         writers = [FeatureWriter(stack.enter_context(entry.writing())) for entry in wanted]
-        for index, features in extraction.features(list(wanted.values())):
+        for index, features in extraction.features(list(wanted.values()), plan.upcoming):
             writers[index].add(features)
         for writer, (entry, channel) in zip(writers, wanted.items(), strict=True):
             steps = {

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from stbench.core.parts import Detector
 from stbench.datasets.clips import Dataset
 from stbench.errors import StbenchError
 from stbench.evaluation.protocol import VocabularyBlock, targets_of, without_leaks
@@ -45,6 +46,7 @@ class Experiment:
     imported: FeatureFinder | None = None  # another program's features, in place of the method's
     largest: Format | None = None  # if set, the clips' usual size and rate are taken, up to this
     protocol: Callable[[Dataset], Dataset] | None = None  # in place of the dataset's own
+    upcoming: Sequence[Detector] = ()  # those that a sweep will run on the same clips
 
     def __post_init__(self) -> None:
         channels = self.method.channels
@@ -108,9 +110,8 @@ class Stages:
         if experiment.imported:
             stored = experiment.imported(clips, self.digests)
             return import_features(clips, self.identities, stored, *means)
-        return list(
-            extract_features(clips, self.identities, self.resampling, experiment.method, *means)
-        )
+        inputs = clips, self.identities, self.resampling, experiment.method
+        return list(extract_features(*inputs, *means, upcoming=experiment.upcoming))
 
     def encode(self, blocks: Sequence[VocabularyBlock]) -> Encoded:
         channels, seed = self.experiment.method.channels, self.experiment.seed

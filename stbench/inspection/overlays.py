@@ -41,9 +41,8 @@ def _coloured(levels: Image) -> Image:
 class Circles:
     """A detector's points, to be drawn on any frame."""
 
-    def __init__(self, detector: Detector, extraction: Extraction[Any]) -> None:
-        self.points = points = extraction.points(detector)
-        self._footage, self._frames = extraction.footage, points["t"].astype(int)
+    def __init__(self, detector: Detector, points: Points, footage: Footage) -> None:
+        self.points, self._footage, self._frames = points, footage, points["t"].astype(int)
         self._lasts = isinstance(detector, ScaleSpaceDetector)
         self._reach = int(points["tau"].max(initial=1))
 
@@ -67,7 +66,10 @@ class Circles:
 
 
 def _circles(detectors: Mapping[str, Detector], extraction: Extraction[Any]) -> dict[str, Circles]:
-    return {name: Circles(detector, extraction) for name, detector in detectors.items()}
+    return {
+        name: Circles(own, extraction.points(own, detectors.values()), extraction.footage)
+        for name, own in detectors.items()
+    }
 
 
 def _heat(detector: Detector, grey: Frames, points: Points) -> Iterator[Image | None]:

@@ -1,7 +1,7 @@
 """The one path from a video to its features: open, guide, detect, describe."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, Generic, TypeVar
@@ -12,6 +12,7 @@ from stbench.core.clock import work_seconds
 from stbench.core.footage import Footage, Frames
 from stbench.core.parts import Arrays, Descriptor, Detector, Features, Matrix, OfPictures
 from stbench.core.points import Points, shifted
+from stbench.detectors.scale_space import companions, detect_with
 from stbench.guidance.guide import Guide, Guiding
 from stbench.pipeline.method import Channel
 from stbench.pipeline.positions import POSITIONS
@@ -30,7 +31,7 @@ class Extraction(Generic[F]):
 
     def __init__(self, open_frames: Callable[[bool], F], guidance: Guiding | None = None) -> None:
         self._open, self._guidance = open_frames, guidance
-        self._points: dict[Detector, Points] = {}
+        self._kept: dict[Hashable, Arrays] = {}
         self.seconds: dict[tuple[str, Hashable], float] = Counter()  # type: ignore[assignment]
 
     @contextmanager
@@ -39,10 +40,12 @@ class Extraction(Generic[F]):
         yield
         self.seconds[stage, part] += work_seconds() - started
 
-    def step(self, stage: str, part: Hashable, compute: Callable[[], Arrays]) -> Arrays:
-        """A step whose result a subclass may keep in a cache."""
-        with self._timed(stage, part):
-            return compute()
+    def recall(self, stage: str, part: Hashable) -> Arrays | None:
+        """What `keep` was given for a step. A subclass may keep it in a cache."""
+        return self._kept.get(part)
+
+    def keep(self, stage: str, part: Hashable, arrays: Arrays) -> None:
+        self._kept[part] = arrays
 
     @cached_property
     def video(self) -> F:
@@ -53,12 +56,11 @@ class Extraction(Generic[F]):
     def guide(self) -> Guide | None:
         if (guidance := self._guidance) is None:
             return None
-        grey = None if guidance.needs_colour else self.video
-        found = self.step(
-            "guidance",
-            None,
-            lambda: guidance(self._open(True) if grey is None else grey).to_arrays(),
-        )
+        if not (found := self.recall("guidance", None)):
+            grey = None if guidance.needs_colour else self.video
+            with self._timed("guidance", None):
+                found = guidance(self._open(True) if grey is None else grey).to_arrays()
+            self.keep("guidance", None, found)
         return Guide.from_arrays(found)
 
     @cached_property
@@ -66,12 +68,18 @@ class Extraction(Generic[F]):
         video, guide = self.video, self.guide
         return Footage(video, guide.masks, guide.kept, guide.margin) if guide else Footage(video)
 
-    def points(self, detector: Detector) -> Points:
-        if detector not in self._points:
-            footage = self.footage
-            found = self.step("detect", detector, lambda: {"points": detector(footage)})
-            self._points[detector] = found["points"]
-        return self._points[detector]
+    def points(self, detector: Detector, upcoming: Iterable[Detector] = ()) -> Points:
+        """Upcoming detectors that share its work are run with it, and charged the same time."""
+        if known := self.recall("detect", detector):
+            return known["points"]
+        others = [own for own in companions(detector, upcoming) if not self.recall("detect", own)]
+        footage = self.footage
+        with self._timed("detect", detector):
+            found = detect_with(detector, others, footage)
+        for own, points in found.items():
+            self.seconds["detect", own] = self.seconds["detect", detector]
+            self.keep("detect", own, {"points": points})
+        return found[detector]
 
     def vectors(
         self, requests: Sequence[tuple[Points, Descriptor]]
@@ -106,9 +114,12 @@ class Extraction(Generic[F]):
         with self._timed("describe", descriptor):
             return descriptor.describe(video.pictures, points, len(video))
 
-    def features(self, channels: Sequence[Channel]) -> Iterator[tuple[int, Features]]:
+    def features(
+        self, channels: Sequence[Channel], upcoming: Iterable[Detector] = ()
+    ) -> Iterator[tuple[int, Features]]:
         """(channel's index, features) in batches, as they are stored."""
-        requests = [(self.points(channel.detector), channel.descriptor) for channel in channels]
+        upcoming = [*(channel.detector for channel in channels), *upcoming]
+        requests = [(self.points(c.detector, upcoming), c.descriptor) for c in channels]
         kinds = {(c.detector, c.positions) for c in channels}
         places = {
             (d, name): POSITIONS[name](self.points(d), self.footage.shape) for d, name in kinds

@@ -26,7 +26,7 @@ def green(panel):
 
 @pytest.mark.parametrize("sigma", [2, 4])
 def test_a_circle_is_centred_on_its_point_and_sized_by_its_scale(sigma):
-    circles = Circles(lambda _: make_points([5], 30, 70, sigma, 2, 1), flash()[0])
+    circles = Circles(None, make_points([5], 30, 70, sigma, 2, 1), flash()[0].footage)
     blank = np.zeros((320, 400, 3), np.uint8)
     ring = green(circles.draw(blank, 5))
     assert ring.mean(0) == pytest.approx([4 * 30 + 1.5, 4 * 70 + 1.5], abs=0.5)
