@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from stbench.classifiers.libsvm import vote_scores
 from stbench.core.parts import NEVER
 from stbench.kernels import simd
-from stbench.kernels.compiled import helper, kernel
+from stbench.kernels.compiled import expect, helper, kernel
 from stbench.kernels.simd import LANES
 
 _TOLERANCE = 1e-3
@@ -164,6 +164,9 @@ def _score_pairs(
                 for column in range(len(held)):
                     votes[c, first, column] += decisions[c, column] >= 0
                     votes[c, second, column] += decisions[c, column] < 0
+
+
+expect(_score_pairs, "f4[:, ::1], i8[::1], i8[::1], i8[::1], f4[::1], f4[:, :, ::1], f4[:, :, ::1]")
 
 
 @kernel

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from io import TextIOWrapper
 
+from stbench.core.collection import collect_less
 from stbench.core.wording import suggestion
 from stbench.errors import StbenchError
 
@@ -64,6 +65,8 @@ def _dispatch(arguments: list[str]) -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if arguments is None:
+        collect_less()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

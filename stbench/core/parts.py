@@ -48,10 +48,9 @@ class Flow(Protocol):
 
 
 class Descriptor(ABC):
-    byte_scale: ClassVar[float | None] = (
-        None  # vectors are stored as uint8 times this, if it is set
-    )
-    float_type: ClassVar[type] = np.float16  # or else as this
+    # Vectors with no negative values can be stored as uint8, times this; the rest as `float_type`.
+    byte_scale: ClassVar[float | None] = None
+    float_type: ClassVar[type] = np.float16
     stretch_voxels: ClassVar[int] = STRETCH_VOXELS
 
     @property

@@ -1,6 +1,7 @@
 """A dataset generated from a seed, so that a first run needs no download."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -32,18 +33,20 @@ def synthetic(
     folder = _folder(cache_dir, seed, subjects, size, takes, frames)
     shape = frames, size[0], size[1]
 
-    clips, tested = [], []
+    def film(person: int, act: int, take: int) -> Clip:
+        action, group = puppets.ACTIONS[act], f"subject{person + 1:02}"
+        path = folder / f"{group}_{action}_{take + 1}.avi"
+        if not _is_intact(path):
+            subject = puppets.Subject.drawn(np.random.default_rng([seed, person]))
+            random = np.random.default_rng([seed, person, act, take + 1])
+            _write(path, puppets.film(action, subject, shape, random))
+        return Clip(path.stem, path, (action,), group)
+
+    people, acts, numbers = zip(*np.ndindex(subjects, len(puppets.ACTIONS), takes), strict=True)
+    with _claimed(folder), ThreadPoolExecutor(2) as threads:  # one draws while the other encodes
+        clips = list(threads.map(film, people, acts, numbers))
     first_tested = subjects - round(0.4 * subjects)
-    with _claimed(folder):
-        for person, act, take in np.ndindex(subjects, len(puppets.ACTIONS), takes):
-            action, group = puppets.ACTIONS[act], f"subject{person + 1:02}"
-            path = folder / f"{group}_{action}_{take + 1}.avi"
-            if not _is_intact(path):
-                subject = puppets.Subject.drawn(np.random.default_rng([seed, person]))
-                random = np.random.default_rng([seed, person, act, take + 1])
-                _write(path, puppets.film(action, subject, shape, random))
-            clips.append(Clip(path.stem, path, (action,), group))
-            tested.append(person >= first_tested)
+    tested = [person >= first_tested for person in people]
     protocol = f"train on {first_tested} subjects, test on {subjects - first_tested}"
     return Dataset(
         "synthetic", protocol, tuple(clips), split(tested), synthetic=True, notes=(_NOTE,)

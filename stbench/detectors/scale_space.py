@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stbench.core.checks import check_number
-from stbench.core.footage import Footage, Stretch
+from stbench.core.footage import Footage
 from stbench.core.parts import Detector
 from stbench.core.points import Points, join_points, make_points, strongest
 from stbench.detectors.scales import check_scales_and_budget

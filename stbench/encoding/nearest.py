@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from stbench.core.checks import check_spread, check_vectors
 from stbench.kernels import simd
-from stbench.kernels.compiled import helper, kernel
+from stbench.kernels.compiled import expect, helper, kernel
 from stbench.kernels.simd import LANES, aligned_empty
 
 Matrix = NDArray[np.float32]
@@ -291,3 +291,11 @@ def _improve(points: Any, among: Any, tiles: Any, matches: Any, room: Any) -> No
             slack[ids[i]] = simd.least(simd.maximum(simd.sqrt(bound) - reach, 0))
         for lane in range(_TILE):
             labels[rows[lane]], distances[rows[lane]] = state[_LABEL, lane], state[_BEST, lane]
+
+
+expect(
+    _improve,
+    "Tuple((u1[:, ::1], f4[:, ::1], f4[::1])), Tuple((f4[:, ::1], f4[:, ::1], f4[::1])),"
+    "Tuple((i8[:, ::1], f4[:, ::1], f4[::1])), Tuple((i4[::1], f4[::1])),"
+    "Tuple((f4[:, ::1], f4[:, ::1], f4[:, ::1], f4[:, ::1], u4[::1], f4[::1]))",
+)

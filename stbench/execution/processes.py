@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager, suppress
 
+from stbench.core.collection import collect_less
+
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
@@ -54,6 +56,7 @@ def _serve(parent: int, *_: object) -> None:
     import psutil
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    collect_less()
 
     def watch() -> None:
         with suppress(psutil.Error):

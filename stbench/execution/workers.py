@@ -80,11 +80,14 @@ class Workers:
     """A pool that starts when the first task needs it; a warm rerun starts none.
 
     Processes are used again by later pools with the same `code`, which stands for users' own.
+    One local process begins with `chore`, and nothing waits for that.
     """
 
-    def __init__(self, parallelism: Parallelism, code: str = "") -> None:
+    def __init__(
+        self, parallelism: Parallelism, code: str = "", chore: Callable[[], None] | None = None
+    ) -> None:
         self._parallelism, self.count = parallelism, parallelism.workers
-        self._code, self._exit = code, ExitStack()
+        self._code, self._chore, self._exit = code, chore, ExitStack()
         self.have_worked = False
         self._pool: Executor | None = None
         self._notes: Path | None = None
@@ -104,7 +107,11 @@ class Workers:
             )
             return pool
         self._notes = Path(self._exit.enter_context(TemporaryDirectory(prefix="stbench-")))
-        return self._exit.enter_context(local_pool(self.count, self._code))
+        pool = self._exit.enter_context(local_pool(self.count, self._code))
+        if self._chore:
+            with deaf_children():
+                pool.submit(self._chore)
+        return pool
 
     def run(self, stage: str, tasks: Sequence[Task]) -> list[Any]:
         """The tasks' results, in order."""

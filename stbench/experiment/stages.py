@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -21,6 +22,7 @@ from stbench.experiment.formats import formats, read_shapes, resampling_note
 from stbench.experiment.imported import FeatureFinder, import_features
 from stbench.experiment.signatures import Signatures, encode_clips
 from stbench.experiment.vocabularies import Vocabularies, directed, learn_vocabularies
+from stbench.kernels.compiled import compile_expected
 from stbench.pipeline.method import Method
 from stbench.pipeline.mirroring import MOST_CLIPS, direction_matters
 from stbench.pipeline.timing import Timing
@@ -163,7 +165,8 @@ def with_stages(
     experiment: Experiment, work: Callable[[Stages], T], check: Check | None = None
 ) -> T:
     """Do the work; start over, which costs little, if a cache entry turns out lost or damaged."""
-    with Workers(experiment.parallelism, make_key(outside_code(experiment.method))) as workers:
+    code, method = make_key(outside_code(experiment.method)), experiment.method
+    with Workers(experiment.parallelism, code, partial(compile_expected, method)) as workers:
         for attempt in range(_ATTEMPTS):
             cache = replace(experiment.cache, suspicious=attempt > 0)
             try:

@@ -3,11 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from stbench.core.checks import check_number
 from stbench.core.footage import Stretch
-from stbench.core.parts import Field, Flow
+from stbench.core.parts import Field, Floats, Flow
 from stbench.kernels.compiled import helper, kernel
 
 _SAMPLES = 24  # of the flow, along each side of the frame
@@ -31,19 +30,17 @@ class Steadied:
     def __call__(self, stretch: Stretch) -> Field:
         flow = stretch.flow(self.flow)
         _, height, width, _ = flow.shape
-        rows, columns = (
-            ((np.arange(_SAMPLES) + 0.5) * size / _SAMPLES).astype(np.intp)
-            for size in (height, width)
-        )
-        steadied = np.empty(flow.shape, np.float32)
-        _remove_affine(flow, rows, columns, float(self.tolerance), steadied)
+        middles = (np.arange(_SAMPLES) + 0.5) / _SAMPLES
+        x, y = np.reshape(np.meshgrid(middles * width, middles * height), (2, -1)).astype(np.intp)
+        moves = np.ascontiguousarray(flow[:, y, x].swapaxes(1, 2), float)
+        fits, steadied = np.zeros((len(flow), 2, 3)), np.empty(flow.shape, np.float32)
+        fits[..., 0] = np.median(moves, 2)
+        _remove_affine(flow, np.array([x, y], float), moves, float(self.tolerance), fits, steadied)
         return steadied
 
 
 @helper
-def _refit(
-    places: NDArray[np.float64], moves: NDArray[np.float64], width: float, fit: NDArray[np.float64]
-) -> None:
+def _refit(places: Floats, moves: Floats, width: float, fit: Floats) -> None:
     """One round of weighted least squares on `fit`: (u, v) by (1, x, y)."""
     n = sx = sy = sxx = sxy = syy = su = sv = sxu = sxv = syu = syv = 0.0
     for i in range(places.shape[1]):
@@ -70,20 +67,13 @@ def _refit(
 
 @kernel
 def _remove_affine(
-    flow: Field, rows: NDArray[np.intp], columns: NDArray[np.intp], tolerance: float, out: Field
+    flow: Field, places: Floats, moves: Floats, tolerance: float, fits: Floats, out: Field
 ) -> None:
     count, height, width, _ = flow.shape
-    places, moves = np.empty((2, len(rows) * len(columns))), np.empty((2, len(rows) * len(columns)))
     for t in range(count):
-        for i, y in enumerate(rows):
-            for j, x in enumerate(columns):
-                at = i * len(columns) + j
-                places[0, at], places[1, at] = x, y
-                moves[0, at], moves[1, at] = flow[t, y, x, 0], flow[t, y, x, 1]
-        fit = np.zeros((2, 3))
-        fit[0, 0], fit[1, 0] = np.median(moves[0]), np.median(moves[1])
+        fit = fits[t]
         for factor in _WIDTHS:
-            _refit(places, moves, factor * tolerance, fit)
+            _refit(places, moves[t], factor * tolerance, fit)
         du, dv = np.float32(fit[0, 1]), np.float32(fit[1, 1])
         for y in range(height):
             u, v = np.float32(fit[0, 0] + fit[0, 2] * y), np.float32(fit[1, 0] + fit[1, 2] * y)

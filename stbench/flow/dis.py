@@ -77,10 +77,8 @@ def solve_pairs(
 
 def _changed(first: Any, second: Any, least: float) -> tuple[slice, slice]:
     """The box around the pixels whose neighbourhood changes by more than `least` on average."""
-    x, y, width, height = cv2.boundingRect(
-        (cv2.blur(cv2.absdiff(first, second), (7, 7)) > least).view(np.uint8)
-    )
+    change = cv2.blur(cv2.absdiff(first, second), (7, 7))
+    x, y, width, height = cv2.boundingRect((change > least).view(np.uint8))
     margin = 2 * _PATCH * bool(width)
-    return slice(max(y - margin, 0), y + height + margin), slice(
-        max(x - margin, 0), x + width + margin
-    )
+    rows = slice(max(y - margin, 0), y + height + margin)
+    return rows, slice(max(x - margin, 0), x + width + margin)

@@ -8,6 +8,7 @@ from typing import Any
 
 import numba
 import xxhash
+from numba.core import sigutils
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 
@@ -47,6 +48,20 @@ def _compile(function: Callable[..., Any], signature: str | None) -> Any:
         compiled.compile(signature)
         compiled.disable_compile()
     return compiled
+
+
+_EXPECTED: list[tuple[Any, str]] = []
+
+
+def expect(kernel: Any, signature: str) -> None:
+    """Name the usual types of a kernel that is slow to compile, and is needed late in a run."""
+    _EXPECTED.append((kernel, signature))
+
+
+def compile_expected(*parts: object) -> None:
+    """For a spare worker. Unpickling the parts there imports their kernels."""
+    for kernel, signature in _EXPECTED:
+        kernel.compile(sigutils.normalize_signature(signature)[0])
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:

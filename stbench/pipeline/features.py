@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
+import cv2
 import numpy as np
 
 from stbench.core.clock import work_seconds
@@ -135,5 +136,4 @@ class Extraction(Generic[F]):
 def _compact(vectors: Matrix, descriptor: Descriptor) -> Any:
     if descriptor.byte_scale is None:
         return vectors.astype(descriptor.float_type)
-    scaled = vectors * np.float32(descriptor.byte_scale)
-    return np.rint(scaled.clip(0, 255, out=scaled), out=scaled).astype(np.uint8)
+    return cv2.convertScaleAbs(vectors, alpha=descriptor.byte_scale)  # rounds, and stops at 255
