@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from stbench.core.checks import check_integer, check_number
 from stbench.core.footage import Stretch, as_floats
 from stbench.core.parts import Field
-from stbench.flow.variational import refine, workspace
-from stbench.kernels.filters import radius
+from stbench.flow.variational import Workspace, refine, workspace
+from stbench.kernels.filters import Scratch, radius
 from stbench.kernels.large_frames import within_memory
 
 Pyramid = list[NDArray[np.float32]]
@@ -57,9 +57,9 @@ class Brox:
             return flow
         frames = list(map(within_memory, stretch.frames))
         rows, columns = frames[0].shape
-        room = workspace(rows, columns)
+        room, scratch = workspace(rows, columns), Scratch()
         for t, (first, second) in enumerate(pairwise(map(self._pyramid, frames))):
-            field = self._solve(first, second, room)
+            field = self._solve(first, second, room, scratch)
             if (rows, columns) != (height, width):
                 field *= np.array([width / columns, height / rows], np.float32)
             cv2.resize(field, (width, height), flow[t])
@@ -76,13 +76,17 @@ class Brox:
                 return levels[::-1]
             levels.append(cv2.resize(levels[-1], size[::-1]))
 
-    def _solve(self, firsts: Pyramid, seconds: Pyramid, room: NDArray[np.float32]) -> Field:
+    def _solve(self, firsts: Pyramid, seconds: Pyramid, room: Workspace, scratch: Scratch) -> Field:
         weights = np.array([self.smoothness, self.brightness, self.gradient], np.float32)
         schedule = self.linearisations, self.sweeps, self.relaxation
         flow = np.zeros((*firsts[0].shape, 2), np.float32)
         for first, second in zip(firsts, seconds, strict=True):
-            flow = cv2.resize(flow, first.shape[::-1])
-            flow *= np.float32(1 / self.factor)
-            warped = cv2.remap(second, flow, None, _WARP, borderMode=cv2.BORDER_REPLICATE)
-            refine(first, warped, flow, weights, *schedule, room)
+            start = cv2.resize(flow, first.shape[::-1], scratch.volume("start", (*first.shape, 2)))
+            start *= np.float32(1 / self.factor)
+            warped, flow = (
+                scratch.volume("warped", first.shape),
+                scratch.volume("flow", start.shape),
+            )
+            cv2.remap(second, start, None, _WARP, warped, cv2.BORDER_REPLICATE)
+            refine(first, warped, start, flow, weights, *schedule, room)
         return flow

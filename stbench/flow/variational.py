@@ -7,8 +7,12 @@ for the first and last cell of a row, which find theirs at the row's other end, 
 
 Such a load takes one value from the field before, in the last strip's last pixel. That pixel is
 always padding, and the fields before `_WEIGHT` and `_INSIDE` are zero there, which ends the frame.
+
+A wide frame is solved in overlapping upright bands, so that the rows in use fit in the L1 cache.
+One level moves the flow so little that a band's edge is hardly felt beyond the overlap.
 """
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -21,6 +25,7 @@ from stbench.kernels.simd import LANES, aligned_empty
 Floats = NDArray[np.float32]
 Workspace = NDArray[np.float32]  # (page, cell x field x lane); sweeps read the first page alone
 Places = tuple[int, int, int, int]
+Pair = tuple[Any, Any]  # u and v of a cell
 
 # The fields, eight a page. A constraint takes three, (p, q, r), and asks that p u + q v + r = 0.
 _U, _V, _WEIGHT, _COUPLING, _RIGHT_U, _RIGHT_V, _STEP_U, _STEP_V = range(8)
@@ -32,12 +37,14 @@ _MARGIN = 2  # rows of padding above and below
 
 _EPSILON = 0.001**2  # rounds off the absolute value
 _ZETA = 0.1**2  # keeps flat regions from dividing by zero, and holds their flow in place
-_CACHE_BYTES = 48_000
+_CACHE_BYTES = 46_000
+_BAND, _OVERLAP = 191, 16  # pixels: the widest band, and how much of it is dropped at a cut
 
 
 def workspace(height: int, width: int) -> Workspace:
     """Memory in which `refine` can work on frames up to this size."""
-    work = aligned_empty((_PAGES, (height + 2 * _MARGIN) * (width // LANES + 2) * _CELL))
+    cells = min(width, _BAND) // LANES + 2
+    work = aligned_empty((_PAGES, (height + 2 * _MARGIN) * cells * _CELL))
     work[:] = 0  # stale values are multiplied by zero, so they must be finite
     return work
 
@@ -146,31 +153,47 @@ def _set_equations(work: Workspace, start: int, row: int, weights: Floats, omega
 
 
 @helper
-def _pull(work: Workspace, field: int, i: int, around: Places, total: Any) -> Any:
+def _flow(work: Workspace, i: int) -> Pair:
+    return _at(work, _U, i), _at(work, _V, i)
+
+
+@helper
+def _pull(ties: tuple[Any, ...], around: tuple[Pair, ...], axis: int, total: Any) -> Any:
     """`total` plus the neighbours' values, each times its tie."""
     left, right, above, below = around
-    total = simd.fma(_at(work, _WEIGHT, left), _at(work, field, left), total)
-    total = simd.fma(_at(work, _WEIGHT, above), _at(work, field, above), total)
-    ahead = _at(work, field, right) + _at(work, field, below)
-    return simd.fma(_at(work, _WEIGHT, i), ahead, total)
+    total = simd.fma(ties[1], above[axis], simd.fma(ties[0], left[axis], total))
+    return simd.fma(ties[2], right[axis] + below[axis], total)
 
 
 @helper
-def _relax(work: Workspace, i: int, around: Places, keep: float) -> None:
-    u, v, coupling = _at(work, _U, i), _at(work, _V, i), _at(work, _COUPLING, i)
-    pull_u = _pull(work, _U, i, around, simd.fma(coupling, v, _at(work, _RIGHT_U, i)))
-    pull_v = _pull(work, _V, i, around, _at(work, _RIGHT_V, i))
+def _relaxed(
+    work: Workspace, i: int, left: int, row: int, around: tuple[Pair, ...], keep: float
+) -> Pair:
+    (u, v), coupling = _flow(work, i), _at(work, _COUPLING, i)
+    ties = _at(work, _WEIGHT, left), _at(work, _WEIGHT, i - row), _at(work, _WEIGHT, i)
+    pull_u = _pull(ties, around, 0, simd.fma(coupling, v, _at(work, _RIGHT_U, i)))
+    pull_v = _pull(ties, around, 1, _at(work, _RIGHT_V, i))
     u = simd.fma(_at(work, _STEP_U, i), pull_u, keep * u)
-    v = simd.fma(_at(work, _STEP_V, i), simd.fma(coupling, u, pull_v), keep * v)
-    _put(work, _U, i, u)
-    _put(work, _V, i, v)
+    return u, simd.fma(_at(work, _STEP_V, i), simd.fma(coupling, u, pull_v), keep * v)
 
 
 @helper
-def _relax_two(work: Workspace, i: int, left: int, right: int, row: int, keep: float) -> None:
-    """A red cell, and then the black one above it."""
-    _relax(work, i, (left, right, i - row, i + row), keep)
-    _relax(work, i - row, (left - row, right - row, i - 2 * row, i), keep)
+def _relax_row(work: Workspace, start: int, first: int, row: int, keep: float) -> None:
+    """Each red cell from `first` on, with the black one above it. Loads are what takes the time,
+    so a value stays in its register until its last use."""
+    left = _around(first, start, row)[0]
+    before, upper_before = _flow(work, left), _flow(work, left - row)
+    for i in range(first, start + row, 2 * _CELL):
+        _, right, above, below = _around(i, start, row)
+        after, upper_after = _flow(work, right), _flow(work, right - row)
+        around = before, after, _flow(work, above), _flow(work, below)
+        red = _relaxed(work, i, left, row, around, keep)
+        around = upper_before, upper_after, _flow(work, above - row), red
+        black = _relaxed(work, above, left - row, row, around, keep)
+        for axis in range(2):
+            _put(work, axis, i, red[axis])
+            _put(work, axis, above, black[axis])
+        left, before, upper_before = right, after, upper_after
 
 
 @helper
@@ -179,38 +202,46 @@ def _sweep(work: Workspace, height: int, row: int, sweeps: int, keep: float) -> 
 
     A pixel still sees the very values that it would in whole sweeps.
     """
-    depth = max(_CACHE_BYTES // (8 * row) - 1, 3)
+    depth = max(_CACHE_BYTES // (8 * row) - 1, 2)
     for done in range(0, sweeps, depth):
         lag = 2 * min(depth, sweeps - done)
         for front in range(height + lag - 1):
             y = front if front <= height else height - (front - height) % 2
             while y >= 0 and y > front - lag:
                 start = (_MARGIN + y) * row
-                i, last = start + front % 2 * _CELL, start + row - _CELL
-                if i == start:
-                    _relax_two(work, i, last - 1, i + _CELL, row, keep)
-                    i += 2 * _CELL
-                while i < last:
-                    _relax_two(work, i, i - _CELL, i + _CELL, row, keep)
-                    i += 2 * _CELL
-                if i == last:
-                    _relax_two(work, i, i - _CELL, start + 1, row, keep)
+                _relax_row(work, start, start + front % 2 * _CELL, row, keep)
                 y -= 2
 
 
-@typed_kernel("void(f4[:, ::1], f4[:, ::1], f4[:, :, ::1], f4[::1], i8, i8, f4, f4[:, ::1])")
-def refine(
+def refine(first: Floats, warped: Floats, flow: Floats, out: Floats, *settings: Any) -> None:
+    """Improve `flow`, by which `warped` was warped, into `out`. See `_solve_band` for settings."""
+    width = first.shape[1]
+    count = max(-(-(width - 2 * _OVERLAP) // (_BAND - 2 * _OVERLAP)), 1)
+    cuts = [_OVERLAP + (width - 2 * _OVERLAP) * i // count for i in range(1, count)]
+    for left, right in pairwise([0, *cuts, width]):
+        band = max(left - _OVERLAP, 0), min(right + _OVERLAP, width)
+        _solve_band(first, warped, flow, band, (left, right), out, *settings)
+
+
+@typed_kernel(
+    "void(f4[:, ::1], f4[:, ::1], f4[:, :, ::1], UniTuple(i8, 2), UniTuple(i8, 2), f4[:, :, ::1],"
+    "f4[::1], i8, i8, f4, f4[:, ::1])"
+)
+def _solve_band(
     first: Floats,
     warped: Floats,
     flow: Floats,
+    band: tuple[int, int],
+    kept: tuple[int, int],
+    out: Floats,
     weights: Floats,
     linearisations: int,
     sweeps: int,
     omega: float,
     work: Workspace,
 ) -> None:
-    """Improve `flow` in place. `weights` are those of smoothness, brightness and gradient."""
-    height, width = first.shape
+    """`band` and `kept` are columns. `weights` are those of smoothness, brightness and gradient."""
+    height, width = len(first), band[1] - band[0]
     cells = max(width // LANES + 1, 2)
     row = cells * _CELL
     end = (_MARGIN + height) * row
@@ -220,7 +251,8 @@ def refine(
     places = (np.arange(width) % cells * _CELL + np.arange(width) // cells).astype(np.uint64)
     for y in range(height):
         near, far = work[0, (_MARGIN + y) * row :], work[1, (_MARGIN + y) * row :]
-        for x, i in enumerate(places):
+        for column, i in enumerate(places):
+            x = np.uint64(band[0] + column)
             near[i], near[i + np.uint64(LANES)] = flow[y, x, 0], flow[y, x, 1]
             far[i] = np.float32(0.5) * (first[y, x] + warped[y, x])
             far[i + np.uint64(LANES)] = 1
@@ -233,5 +265,6 @@ def refine(
         _sweep(work, height, row, sweeps, np.float32(1) - omega)
     for y in range(height):
         near = work[0, (_MARGIN + y) * row :]
-        for x, i in enumerate(places):
-            flow[y, x, 0], flow[y, x, 1] = near[i], near[i + np.uint64(LANES)]
+        for column, i in enumerate(places[kept[0] - band[0] : kept[1] - band[0]]):
+            x = np.uint64(kept[0] + column)
+            out[y, x, 0], out[y, x, 1] = near[i], near[i + np.uint64(LANES)]
