@@ -24,18 +24,29 @@ class Frames(Protocol):
     def __getitem__(self, frames: slice, /) -> NDArray[Any]: ...
 
 
+@dataclass(frozen=True)
+class _MasksFrom:
+    """Gives one frame's mask at a time: all of a stretch's would take as much as its frames."""
+
+    masks: Frames
+    start: int
+
+    def __getitem__(self, t: int) -> NDArray[np.bool_]:
+        return self.masks[self.start + t : self.start + t + 1][0]
+
+
 @dataclass(frozen=True, eq=False)
 class Stretch:
     """Consecutive frames in memory: uint8, or float32 in [0, 1].
 
-    `start` is the clip's number for `frames[0]`. `masks`, with guidance, is true on the
+    `start` is the clip's number for `frames[0]`. `masks[t]`, with guidance, is true on the
     foreground, and `kept` is true for the frames that guidance keeps. With a `margin`, nothing
     further than that from the foreground's bounding box need be looked at.
     """
 
     frames: NDArray[Any]
     start: int = 0
-    masks: NDArray[np.bool_] | None = None
+    masks: NDArray[np.bool_] | _MasksFrom | None = None
     kept: NDArray[np.bool_] | None = None
     margin: int | None = None
     _results: dict[Hashable, Any] = field(default_factory=dict, repr=False)
@@ -56,9 +67,9 @@ class Stretch:
 
     def region(self, t: int) -> tuple[slice, slice]:
         """The rows and columns of a frame that are worth looking at."""
-        if self.masks is None or self.margin is None or not self.masks[t].any():
+        if self.masks is None or self.margin is None or not (mask := self.masks[t]).any():
             return slice(0, None), slice(0, None)
-        rows, columns = (np.flatnonzero(self.masks[t].any(axis)) for axis in (1, 0))
+        rows, columns = (np.flatnonzero(mask.any(axis)) for axis in (1, 0))
         return (
             slice(max(rows[0] - self.margin, 0), rows[-1] + self.margin + 1),
             slice(max(columns[0] - self.margin, 0), columns[-1] + self.margin + 1),
@@ -107,7 +118,7 @@ class Footage:
             stretch.forget()  # the caller's loop variable would keep its results alive
 
     def _stretch(self, start: int, stop: int) -> Stretch:
-        masks = None if self.masks is None else self.masks[start:stop]
+        masks = None if self.masks is None else _MasksFrom(self.masks, start)
         kept = None if self.kept is None else self.kept[start:stop]
         return Stretch(self.frames[start:stop], start, masks, kept, self.margin)
 

@@ -12,6 +12,8 @@ from stbench.core.parts import Descriptor, Field, Flow
 from stbench.core.points import Points
 from stbench.kernels.large_frames import MOST_PIXELS
 
+_BATCH = 100_000  # pixels that vote at once
+
 
 @dataclass(frozen=True)
 class Hoof(Descriptor):
@@ -58,8 +60,10 @@ class Hoof(Descriptor):
             yield flow[at] if stretch.masks is None else flow[at][stretch.masks[t]]
 
     def _histogram(self, field: Field) -> NDArray[np.floating]:
-        u, v = np.ascontiguousarray(field.reshape(-1, 2).T)
-        places = (np.arctan2(v, np.abs(u)) * np.float32(1 / np.pi) + 0.5) * self.bins
-        bins = np.minimum(places.astype(np.intp), self.bins - 1)
-        votes = np.bincount(bins, np.sqrt(u * u + v * v), self.bins)
+        moves, votes = field.reshape(-1, 2), np.zeros(self.bins)
+        for start in range(0, len(moves), _BATCH):
+            u, v = np.ascontiguousarray(moves[start : start + _BATCH].T)
+            places = (np.arctan2(v, np.abs(u)) * np.float32(1 / np.pi) + 0.5) * self.bins
+            bins = np.minimum(places.astype(np.intp), self.bins - 1)
+            votes += np.bincount(bins, np.sqrt(u * u + v * v), self.bins)
         return votes / (votes.sum() or 1)

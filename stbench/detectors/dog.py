@@ -50,7 +50,7 @@ class DifferenceOfGaussians:
                     points = self._points(sift, frame[rows, columns], t)
                     points = shifted(points, stretch.start, rows.start, columns.start)
                     if stretch.masks is not None:
-                        points = points[stretch.masks[t, points["y"], points["x"]]]
+                        points = points[stretch.masks[t][points["y"], points["x"]]]
                     found.append(points)
         points = join_points(found)
         return (

@@ -41,6 +41,16 @@ def test_brox_agrees_with_opencv_at_any_size(height, width):
     assert end_point_error(found, plain_sgsh.brox(*frames)).mean() < 0.05
 
 
+@pytest.mark.parametrize("width", [191, 192, 351, 520])
+def test_brox_agrees_with_opencv_in_every_column_of_a_wide_frame(width):
+    scene = np.uint8(texture((60, width), grain=1.5))
+    turned = cv2.warpAffine(
+        scene, cv2.getRotationMatrix2D((width / 2, 30), 0.5, 1.01), (width, 60), borderMode=1
+    )
+    found = configured("flow/brox")(Stretch(np.array([scene, turned])))[0]
+    assert end_point_error(found, plain_sgsh.brox(scene, turned)).mean(0).max() < 0.05
+
+
 def test_brox_agrees_with_opencv_on_a_runner(real_data):
     frames = read_video(real_data / "kth/running/person01_running_d1_uncomp.avi")[12:16]
     found = configured("flow/brox")(Stretch(frames))[:-1]
