@@ -51,6 +51,7 @@ class Descriptor(ABC):
     # Vectors with no negative values can be stored as uint8, times this; the rest as `float_type`.
     byte_scale: ClassVar[float | None] = None
     float_type: ClassVar[type] = np.float16
+    compressed: ClassVar[bool] = False  # for bytes that cost far more to compute than to unpack
     stretch_voxels: ClassVar[int] = STRETCH_VOXELS
 
     @property

@@ -42,6 +42,7 @@ class CellHistograms(Mirrorable):
     side: int | None
     track: Flow | None
     byte_scale: ClassVar[float] = 255
+    compressed: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         check_number("descriptor.width", self.width, 1, 100)

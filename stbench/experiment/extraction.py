@@ -6,6 +6,9 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 
+import numpy as np
+import zstandard
+
 from stbench.core.archive import Archive
 from stbench.core.parts import Arrays, Detector, Features
 from stbench.datasets.clips import Clip
@@ -64,7 +67,14 @@ class Extracted:
         for index, channel in enumerate(channels):
             with self.entries[channel].reading() as archive:
                 for n in range(archive.header()["parts"]):
-                    yield index, (archive.array(f"{n}/positions"), archive.array(f"{n}/vectors"))
+                    positions, vectors = (
+                        archive.array(f"{n}/positions"),
+                        archive.array(f"{n}/vectors"),
+                    )
+                    if vectors.ndim == 1:
+                        unpacked = bytearray(zstandard.decompress(vectors.data))
+                        vectors = np.frombuffer(unpacked, np.uint8).reshape(len(positions), -1)
+                    yield index, (positions, vectors)
 
 
 def batched(clips: Sequence[Extracted]) -> Iterator[tuple[slice, int]]:
@@ -80,14 +90,17 @@ def batched(clips: Sequence[Extracted]) -> Iterator[tuple[slice, int]]:
 class FeatureWriter:
     """Fills an entry batch by batch."""
 
-    def __init__(self, archive: Archive) -> None:
+    def __init__(self, archive: Archive, compressed: bool = False) -> None:
+        self._compressed = compressed
         self._archive, self._parts, self._count, self._size = archive, 0, 0, None
 
     def add(self, features: Features) -> None:
         positions, vectors = features
+        self._count, self._size = self._count + len(vectors), vectors.shape[1]
+        if self._compressed:
+            vectors = np.frombuffer(zstandard.compress(vectors.data, 1), np.uint8)
         self._archive.add({"positions": positions, "vectors": vectors}, f"{self._parts}/")
-        self._parts, self._count = self._parts + 1, self._count + len(vectors)
-        self._size = vectors.shape[1]
+        self._parts += 1
 
     def finish(self, video: Video, guide: Guide | None, work: dict[str, tuple[str, float]]) -> None:
         """`work` has a key for each step behind the entry, so that shared steps count once."""
@@ -191,7 +204,10 @@ def _extract(plan: _Plan) -> None:
     pairs = zip(plan.features, plan.method.channels, strict=True)
     wanted = {entry: channel for entry, channel in pairs if not plan.cache.has(entry)}
     with ExitStack() as stack:
-        writers = [FeatureWriter(stack.enter_context(entry.writing())) for entry in wanted]
+        writers = [
+            FeatureWriter(stack.enter_context(entry.writing()), channel.descriptor.compressed)
+            for entry, channel in wanted.items()
+        ]
         for index, features in extraction.features(list(wanted.values()), plan.upcoming):
             writers[index].add(features)
         for writer, (entry, channel) in zip(writers, wanted.items(), strict=True):
