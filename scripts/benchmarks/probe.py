@@ -8,6 +8,7 @@ import sys
 import time
 from typing import Any
 
+import cv2
 import numpy as np
 from threadpoolctl import threadpool_limits
 
@@ -32,6 +33,7 @@ def kmeans(vectors: Any, words: int) -> float:
 
 
 if __name__ == "__main__":
+    cv2.setNumThreads(1)
     with threadpool_limits(1):
         jobs = json.load(sys.stdin)
         print(json.dumps([globals()[name](np.load(path), arg) for name, path, arg in jobs]))

@@ -9,7 +9,13 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from stbench.config.building import build, build_dataset, build_method, build_resampling
+from stbench.config.building import (
+    build,
+    build_dataset,
+    build_method,
+    build_parallelism,
+    build_resampling,
+)
 from stbench.config.choices import split_overrides
 from stbench.config.detectors import chosen_detectors
 from stbench.core.checks import check_integer
@@ -17,6 +23,7 @@ from stbench.datasets.clips import Clip
 from stbench.detectors.scale_space import ScaleSpaceDetector
 from stbench.errors import StbenchError
 from stbench.evaluation.repeatability import FORMAT_VERSION, RepeatabilityRecord, Trial
+from stbench.execution.workers import thread_limit
 from stbench.inspection.changes import CHANGES
 from stbench.inspection.overlays import GuidanceViews, detector_panels, tiled
 from stbench.inspection.repeatability import Repeatability
@@ -59,12 +66,12 @@ def show(
         raise StbenchError("--views needs guidance, such as method=sgsh or guidance=motion")
     else:
         panels = detector_panels(extraction, colour, detectors, times)
-    if times is None:
-        write_video(
-            output, map(tiled, tqdm(panels, "frames", len(grey), False, disable=None)), grey.fps
-        )
-    else:
-        write_sheet(output, path.name, dict(zip(times, panels, strict=True)))
+    with thread_limit(build_parallelism(setup.settings).workers):
+        if times is None:
+            frames = map(tiled, tqdm(panels, "frames", len(grey), False, disable=None))
+            write_video(output, frames, grey.fps)
+        else:
+            write_sheet(output, path.name, dict(zip(times, panels, strict=True)))
 
 
 def _times(chosen: Sequence[int] | None, count: int) -> list[int]:
@@ -110,7 +117,8 @@ def repeatability(
     trials: list[Trial] = []
     for clip in tqdm(drawn, "clips", leave=False, disable=None):
         video = open_video(clip.path, build_resampling(settings), clip.span)
-        trials += measure(clip.name, video, detectors, CHANGES)
+        with thread_limit(build_parallelism(settings).workers):
+            trials += measure(clip.name, video, detectors, CHANGES)
     return RepeatabilityRecord(
         format_version=FORMAT_VERSION,
         source=source,

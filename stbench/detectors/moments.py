@@ -5,11 +5,12 @@ smoothed along t and turned, which leaves a frame in each lane; then along x; th
 """
 
 from collections.abc import Callable, Sequence
-from itertools import pairwise, product
+from itertools import product
 
 import numpy as np
 
 from stbench.detectors.derivatives import smoothed_with_border
+from stbench.detectors.tiles import cut
 from stbench.kernels import simd, strips
 from stbench.kernels.compiled import helper, typed_kernel
 from stbench.kernels.filters import (
@@ -48,17 +49,12 @@ def measure_moments(
     """
     count, height, width = extent(region)
     out = scratch.volume("saliency", (len(measures), width, height, count + -count % _RUN))
-    for rows, columns in product(*map(_pieces, region[1:])):
+    pieces = cut(region[1], -(-height // _SIDE)), cut(region[2], -(-width // _SIDE))
+    for rows, columns in product(*pieces):
         piece = (region[0], rows, columns)
         _, y, x = within(piece, region)
         _measure_piece(measures, blurred, sigma, tau, piece, scratch, out[:, x, y])
     return [own.T[:count] for own in out]
-
-
-def _pieces(side: slice) -> list[slice]:
-    count = -(-(side.stop - side.start) // _SIDE)
-    edges = np.linspace(side.start, side.stop, count + 1).astype(int).tolist()
-    return [slice(*ends) for ends in pairwise(edges)]
 
 
 def _measure_piece(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -22,6 +22,8 @@ class OutsideDetector(ScaleSpaceDetector):
 
     function: Callable[..., Any]
     support: float
+
+    most_threads: ClassVar[int] = 1  # the function may not be safe in more
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -1,21 +1,24 @@
-"""What all space-time detectors share: the scale grid, tiles, suppression and the budget."""
+"""What all space-time detectors share: the scale grid, suppression and the budget."""
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from itertools import pairwise, product
+from functools import partial
 from typing import Any, ClassVar, Self, cast
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from stbench.core.checks import check_number
-from stbench.core.footage import Footage
+from stbench.core.footage import Footage, Stretch
 from stbench.core.parts import Detector
 from stbench.core.points import Points, join_points, make_points, strongest
 from stbench.detectors.scales import check_scales_and_budget
 from stbench.detectors.suppression import local_maxima
+from stbench.detectors.tiles import tiles
 from stbench.kernels.filters import (
     Region,
     Scratch,
@@ -45,6 +48,7 @@ class ScaleSpaceDetector(ABC):
     budget: float | None
 
     tile_voxels: ClassVar[int] = 4_000_000
+    most_threads: ClassVar[int] = 8  # each holds a tile
 
     def __post_init__(self) -> None:
         check_scales_and_budget(self)
@@ -136,60 +140,43 @@ class _Strongest:
 def _scan_scales(
     detectors: Sequence[ScaleSpaceDetector], footage: Footage
 ) -> dict[Detector, Points]:
+    """Tiles go to as many threads as OpenCV may use, which in a worker is one."""
     first, scratch = detectors[0], Scratch()
-    found = {detector: _Strongest(detector, footage) for detector in detectors}
+    found = [_Strongest(detector, footage) for detector in detectors]
     in_time, in_space = first.reach(max(first.sigmas), max(first.taus))
     margins = (in_time + 1, in_space + 1, in_space + 1)
-    wide = in_space + 1 + radius(max(first.sigmas))
-    for stretch, core in footage.stretches(margins[0], _STRETCH_VOXELS):
-        region = (core, *whole(stretch.frames)[1:])
-        for tile in _tiles(region, margins, stretch.frames.shape, first.tile_voxels):
-            box = grown(tile, (margins[0], wide, wide), stretch.frames.shape)
-            frames = np.ascontiguousarray(stretch.frames[box])  # quicker to read at each sigma
-            corner = [stretch.start + box[0].start, box[1].start, box[2].start]
-            _scan_tile(list(found.values()), frames, corner, within(tile, box), scratch)
-    return {detector: own.points() for detector, own in found.items()}
+    threads = min(cv2.getNumThreads(), first.most_threads)
+    with ThreadPoolExecutor(threads) as pool:
+        for stretch, core in footage.stretches(margins[0], _STRETCH_VOXELS):
+            region = (core, *whole(stretch.frames)[1:])
+            boxes = tiles(region, margins, stretch.frames.shape, first.tile_voxels)
+            scan = partial(_scan_tile, found, stretch, scratch)
+            for parts in pool.map(scan, boxes) if threads > 1 else map(scan, boxes):
+                for own, points in zip(found, parts, strict=True):
+                    own.add(points)
+    return {detector: own.points() for detector, own in zip(detectors, found, strict=True)}
 
 
 def _scan_tile(
-    found: list[_Strongest], frames: NDArray[Any], corner: list[int], tile: Region, scratch: Scratch
-) -> None:
-    """`corner` is the place of `frames` in the clip."""
+    found: list[_Strongest], stretch: Stretch, scratch: Scratch, tile: Region
+) -> list[Points]:
     kinds = list(dict.fromkeys(own.kind for own in found))
-    first, parts = kinds[0], {own: list[Points]() for own in found}
-    region = grown(tile, (1, 1, 1), frames.shape)  # suppression looks one voxel further
-    origin = np.add(corner, [side.start for side in region])[:, None]
+    first, parts = kinds[0], [list[Points]() for _ in found]
+    tile = grown(tile, (1, 1, 1), stretch.frames.shape)  # suppression looks one voxel further
+    origin = np.array([[stretch.start + tile[0].start], [tile[1].start], [tile[2].start]])
+    in_time, in_space = first.reach(max(first.sigmas), max(first.taus))
+    wide = in_space + radius(max(first.sigmas))
+    box = grown(tile, (in_time, wide, wide), stretch.frames.shape)
+    frames, region = np.ascontiguousarray(stretch.frames[box]), within(tile, box)  # read often
     for sigma in first.sigmas:
         in_time, in_space = first.reach(sigma, max(first.taus))
         outer = grown(region, (in_time, in_space, in_space), frames.shape)
         blurred = blur(frames, sigma, outer, scratch.by_rows("blurred", extent(outer)))
         for tau in first.taus:
             volumes = first.saliencies(kinds, blurred, sigma, tau, within(region, outer), scratch)
-            for own in found:
+            for own, part in zip(found, parts, strict=True):
                 saliency = volumes[kinds.index(own.kind)]
                 places = local_maxima(saliency, own.cut).T
                 t, y, x = places + origin
-                parts[own].append(make_points(t, y, x, sigma, tau, saliency[tuple(places)]))
-    for own in found:
-        own.add(join_points(parts[own]))
-
-
-def _tiles(
-    region: Region, margins: tuple[int, ...], shape: tuple[int, ...], voxels: int
-) -> Iterator[Region]:
-    """Boxes that tile the region and, with their margins, hold at most about `voxels` each."""
-    sizes, counts = extent(region), [1, 1, 1]
-
-    def padded(axis: int) -> int:
-        return min(math.ceil(sizes[axis] / counts[axis]) + 2 * margins[axis], shape[axis])
-
-    def slack(axis: int) -> float:
-        return sizes[axis] / counts[axis] / (margins[axis] + 8)
-
-    while math.prod(map(padded, range(3))) > voxels and max(map(slack, range(3))) > 1:
-        counts[max(range(3), key=slack)] += 1
-    cuts = (
-        np.linspace(side.start, side.stop, count + 1).astype(int).tolist()
-        for side, count in zip(region, counts, strict=True)
-    )
-    return product(*([slice(*ends) for ends in pairwise(edges)] for edges in cuts))
+                part.append(make_points(t, y, x, sigma, tau, saliency[tuple(places)]))
+    return list(map(join_points, parts))

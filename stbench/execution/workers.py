@@ -11,7 +11,7 @@ from concurrent.futures import (
     ThreadPoolExecutor,
     wait,
 )
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import islice
@@ -65,15 +65,19 @@ def _thread_pools() -> ThreadpoolController:
 
 
 @contextmanager
-def one_thread() -> Iterator[None]:
-    """Keep libraries to one thread, so that results do not depend on the number of cores."""
+def thread_limit(count: int) -> Iterator[None]:
     before = cv2.getNumThreads()
-    cv2.setNumThreads(1)
+    cv2.setNumThreads(count)
     try:
-        with _thread_pools().limit(limits=1):
+        with _thread_pools().limit(limits=count):
             yield
     finally:
         cv2.setNumThreads(before)
+
+
+def one_thread() -> AbstractContextManager[None]:
+    """Keep libraries to one thread, so that results do not depend on the number of cores."""
+    return thread_limit(1)
 
 
 class Workers:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,10 +12,11 @@ from scipy.sparse.csgraph import maximum_bipartite_matching
 from scipy.spatial import KDTree
 
 from stbench.core.checks import check_integer, check_number
-from stbench.core.footage import Footage, Frames
+from stbench.core.footage import Frames
 from stbench.detectors.scale_space import ScaleSpaceDetector
 from stbench.evaluation.repeatability import RANDOM, Trial
 from stbench.inspection.changes import Change, Positions
+from stbench.pipeline.features import Extraction
 
 _BORDER = np.array([2, 4, 4])  # in (t, y, x); nearer the edge, a point is not counted
 
@@ -27,11 +28,17 @@ def matches(first: Positions, second: Positions) -> int:
     return int((maximum_bipartite_matching(graph) >= 0).sum())
 
 
-def _ranked(detector: ScaleSpaceDetector, frames: NDArray[np.uint8]) -> Positions:
+def _ranked(
+    detectors: Mapping[str, ScaleSpaceDetector], frames: NDArray[np.uint8]
+) -> dict[str, Positions]:
     """All local maxima, strongest first; a threshold would leave detectors with unequal counts."""
-    points = replace(detector, threshold=0, budget=None)(Footage(frames))
-    points = points[np.argsort(-points["saliency"], kind="stable")]
-    return np.stack([points[axis] for axis in "tyx"], 1).astype(float)
+    extraction, ranked = Extraction(lambda _: frames), {}
+    unlimited = {name: detector.unlimited() for name, detector in detectors.items()}
+    for name, detector in unlimited.items():
+        points = extraction.points(detector, unlimited.values())
+        points = points[np.argsort(-points["saliency"], kind="stable")]
+        ranked[name] = np.stack([points[axis] for axis in "tyx"], 1).astype(float)
+    return ranked
 
 
 def _inside(positions: Positions, shape: tuple[int, ...]) -> NDArray[np.bool_]:
@@ -67,12 +74,12 @@ class Repeatability:
     ) -> Iterable[Trial]:
         frames: NDArray[Any] = video[0 : min(self.frames, video.shape[0])]
         rng, wanted = np.random.default_rng(self.seed), math.ceil(self.density * len(frames))
-        originals = {key: _ranked(detector, frames) for key, detector in detectors.items()}
+        originals = _ranked(detectors, frames)
         for change in changes:
             changed = change.apply(frames, rng)
             pairs = {
-                key: (originals[key], change.backward(_ranked(detector, changed), frames.shape))
-                for key, detector in detectors.items()
+                key: (originals[key], change.backward(positions, frames.shape))
+                for key, positions in _ranked(detectors, changed).items()
             }
             pairs[RANDOM] = tuple(rng.random((2, 20 * wanted + 100, 3)) * frames.shape)
             shapes = frames.shape, changed.shape

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, wraps
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 import numba
@@ -78,7 +79,14 @@ def typed_kernel(signature: str) -> Callable[[Callable[..., Any]], Callable[...,
     """A kernel that compiles once for all memory layouts, to be called from Python."""
 
     def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
-        compiled = cache(lambda: _compile(function, signature))
-        return wraps(function)(lambda *arguments: compiled()(*arguments))
+        compiled, lock = cache(lambda: _compile(function, signature)), Lock()
+
+        @wraps(function)
+        def call(*arguments: Any) -> Any:
+            with lock:
+                ready = compiled()
+            return ready(*arguments)
+
+        return call
 
     return decorate

@@ -5,6 +5,7 @@ region, which is what lets a long clip be processed in pieces.
 """
 
 import math
+import threading
 from functools import cache
 from typing import Any
 
@@ -42,8 +43,8 @@ def within(region: Region, outer: Region) -> Region:
     return tuple(slice(s.start - o.start, s.stop - o.start) for s, o in sides)
 
 
-class Scratch:
-    """Named buffers to use again: the system takes longer to clear new memory than to filter it."""
+class Scratch(threading.local):
+    """Each thread's named buffers. The system takes longer to clear memory than we to filter it."""
 
     def __init__(self) -> None:
         self._buffers: dict[str, Volume] = {}
