@@ -251,9 +251,8 @@ class FeatureEncoder(TransformerMixin, BaseEstimator):
         rows = zip(X, encoding.sampled_rows(encoder, counts, seed), strict=True)
         sample = encoding.joined((at[own], vectors[own]) for (at, vectors), own in rows if len(own))
         self.encoder_ = encoder
-        self.vocabulary_ = encoding.learn_vocabulary(
-            encoder, sample, words, seed, range(self.restarts)
-        )
+        attempts = [encoding.attempt(words, seed, number) for number in range(self.restarts)]
+        self.vocabulary_ = encoding.least_error(encoder.learn(sample, attempts))
         return self
 
     def _checked(self, features: Features) -> Features:

@@ -107,7 +107,7 @@ def _learning(features: Features) -> Iterator[Row]:
     (positions, vectors), count = features, len(features[1])
     floats, work = vectors.astype(np.float32), f"{count:,} x {vectors.shape[1]}, 64 Gaussians"
     theirs, (pca, mixture) = timed(partial(_plain_mixture, floats))
-    ours, vocabulary = timed(lambda: next(fisher.learn(features, 64, [0])), 2)
+    ours, vocabulary = timed(lambda: next(fisher.learn(features, [(64, 0)])), 2)
     yield compared("PCA and mixture", work, "scikit-learn", "vectors", count / theirs, count / ours)
 
     def plain_cells(grids: Any) -> None:

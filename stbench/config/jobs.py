@@ -12,18 +12,18 @@ from stbench.config.choices import groups
 from stbench.config.composing import Setup
 from stbench.config.provenance import provenance, settings
 from stbench.core.files import write_text
-from stbench.core.parts import Detector
 from stbench.core.text import read_text
 from stbench.errors import StbenchError
 from stbench.evaluation.record import RESULTS_FILE, read_record, write_record
 from stbench.evaluation.run import Run, run_of
 from stbench.experiment.runner import run_experiment
+from stbench.pipeline.method import Method
 from stbench.reports.run_files import write_run_files
 
 CONFIG_COPIES = "conf"
 
 
-def run_job(setup: Setup, folder: Path, upcoming: Sequence[Detector] = ()) -> Run:
+def run_job(setup: Setup, folder: Path, upcoming: Sequence[Method] = ()) -> Run:
     experiment = replace(build_experiment(setup.settings), upcoming=upcoming)
     with _claimed(folder := folder.absolute()):
         results = folder / RESULTS_FILE

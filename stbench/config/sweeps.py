@@ -19,10 +19,11 @@ from stbench.config.choices import key_of, quoted
 from stbench.config.composing import Setup, Target, config_errors, load, loader
 from stbench.config.effects import check_effects
 from stbench.config.jobs import run_job
-from stbench.core.parts import Detector
 from stbench.errors import StbenchError
 from stbench.evaluation.run import Run
+from stbench.pipeline.method import Method
 
+_FORESIGHT = 100  # jobs
 _PIXELS = ("dataset", "guidance", "features", "cache_dir")  # the settings that jobs must share
 
 
@@ -61,16 +62,15 @@ def run_sweep(
     yield from map(_attempt, range(len(jobs)), setups, places, _upcoming(setups))
 
 
-def _upcoming(setups: Sequence[Setup]) -> list[list[Detector]]:
-    """For each job, the detectors that later jobs will run on the same pixels."""
-    upcoming, by_pixels = [], dict[str, list[Detector]]()
+def _upcoming(setups: Sequence[Setup]) -> list[list[Method]]:
+    """For each job, the next methods that will run on the same pixels."""
+    upcoming, by_pixels = [], dict[str, list[Method]]()
     for setup in reversed(setups):
-        upcoming.append(list[Detector]())
+        upcoming.append(list[Method]())
         with suppress(StbenchError):  # the job will say what is wrong with it
             pixels = repr([setup.settings.get(key) for key in _PIXELS])
             upcoming[-1] = later = by_pixels.get(pixels, [])
-            own = [channel.detector for channel in build_method(setup.settings).channels]
-            by_pixels[pixels] = list(dict.fromkeys([*own, *later]))
+            by_pixels[pixels] = [build_method(setup.settings), *later[:_FORESIGHT]]
     return upcoming[::-1]
 
 
@@ -80,7 +80,7 @@ def _launched(folders: Sequence[Path], places: Sequence[Path], _: DictConfig) ->
 
 
 def _attempt(
-    number: int, setup: Setup, folder: Path, upcoming: Sequence[Detector] = ()
+    number: int, setup: Setup, folder: Path, upcoming: Sequence[Method] = ()
 ) -> Run | StbenchError:
     try:
         return run_job(setup, folder, upcoming)

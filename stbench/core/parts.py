@@ -113,6 +113,10 @@ class Pooling(ABC):
         return self.signatures(totals)
 
 
+Attempt = tuple[int, int]
+"""A vocabulary's number of words, and the seed of one restart."""
+
+
 class Encoder(Protocol):
     """Vectors arrive as they are stored, so an encoder must not depend on their scale."""
 
@@ -130,8 +134,8 @@ class Encoder(Protocol):
     def words(self, size: int, available: int) -> int:
         """The size to use with `available` sampled vectors; raises if they are too few."""
 
-    def learn(self, sample: Features, words: int, seeds: Sequence[int]) -> Iterator[Arrays]:
-        """A vocabulary for each seed, with its "error"."""
+    def learn(self, sample: Features, attempts: Sequence[Attempt]) -> Iterator[Arrays]:
+        """A vocabulary for each attempt, with its "error"."""
 
     def pooling(self, vocabularies: Sequence[Arrays]) -> Pooling: ...
 

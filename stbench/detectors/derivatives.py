@@ -52,6 +52,8 @@ def hessian_determinant(v: Volume, scale: float, out: Volume) -> None:
         for t in range(frames):
             for x in range(0, width, LANES):
                 at, n = (y + 1, t + 1, x + 1), width - x
+                simd.prefetch(v, (y + 3, t + 1, x))
+                simd.prefetch(out, (y + 1, t, x))
                 twice = 2 * simd.load_part(v, at, n)
                 yy = _sum(v, at, (1, 0, 0), n) - twice
                 tt = _sum(v, at, (0, 1, 0), n) - twice

@@ -9,6 +9,7 @@ from itertools import product
 
 import numpy as np
 
+from stbench.core.clock import work_seconds
 from stbench.detectors.derivatives import smoothed_with_border
 from stbench.detectors.tiles import cut
 from stbench.kernels import simd, strips
@@ -32,7 +33,7 @@ Measure = Callable[[Volume, Volume], None]
 _RUN = 16  # frames done at once
 _GROUPS = _RUN // LANES
 _SIDE = 400  # larger frames are done in pieces
-_MEASURED = 12_000  # voxels whose matrices are measured at once
+_MEASURED = 16_000  # voxels whose matrices are measured at once
 
 
 def measure_moments(
@@ -42,19 +43,20 @@ def measure_moments(
     tau: float,
     region: Region,
     scratch: Scratch,
-) -> list[Volume]:
-    """Each measure of M, at each voxel of the region.
+) -> list[tuple[Volume, float]]:
+    """Each measure of M at each voxel of the region, with the seconds that measuring took.
 
     Derivatives are scaled by sigma and tau, and their products smoothed at 2 sigma and 2 tau.
     """
     count, height, width = extent(region)
     out = scratch.volume("saliency", (len(measures), width, height, count + -count % _RUN))
     pieces = cut(region[1], -(-height // _SIDE)), cut(region[2], -(-width // _SIDE))
+    seconds = np.zeros(len(measures))
     for rows, columns in product(*pieces):
         piece = (region[0], rows, columns)
         _, y, x = within(piece, region)
-        _measure_piece(measures, blurred, sigma, tau, piece, scratch, out[:, x, y])
-    return [own.T[:count] for own in out]
+        seconds += _measure_piece(measures, blurred, sigma, tau, piece, scratch, out[:, x, y])
+    return [(own.T[:count], spent) for own, spent in zip(out, seconds.tolist(), strict=True)]
 
 
 def _measure_piece(
@@ -65,8 +67,8 @@ def _measure_piece(
     region: Region,
     scratch: Scratch,
     out: Volume,
-) -> None:
-    """`out` is (measure, x, y, t), with room for whole runs."""
+) -> list[float]:
+    """`out` is (measure, x, y, t), with room for whole runs. Gives each measure's seconds."""
     window = grown(region, (radius(2 * tau), radius(2 * sigma), radius(2 * sigma)), blurred.shape)
     smoothed = smoothed_with_border(blurred, tau, window, scratch)
     first, top, left = (side.start for side in within(region, window))
@@ -85,6 +87,7 @@ def _measure_piece(
     step = max(_MEASURED // (whole_rows * _RUN), 1)
     moments = scratch.volume("moments", (6, step * whole_rows * _RUN))
     values = scratch.volume("values", (step, whole_rows, _RUN))
+    seconds, outs = [0.0] * len(measures), list(out)
     for t in range(0, count, _RUN):
         _smooth_rows(
             smoothed, first + t, left, scales, in_time, in_space, products, square, turned, upright
@@ -92,9 +95,12 @@ def _measure_piece(
         for x in range(0, width, step):
             some = min(step, width - x)
             _smooth_columns(upright, x, some, rows, top, whole_rows, in_space, column, moments)
-            for measure, own in zip(measures, out, strict=True):
-                measure(moments, values[: width - x].reshape(-1))
-                _place(values, x, t, own)
+            for index, measure in enumerate(measures):
+                started = work_seconds()
+                measure(moments, values[:some].reshape(-1))
+                _place(values, x, t, outs[index])
+                seconds[index] += work_seconds() - started
+    return seconds
 
 
 @helper

@@ -6,13 +6,14 @@ from collections.abc import Hashable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, ClassVar, Self, cast
+from typing import Any, ClassVar, NamedTuple, Self, cast
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from stbench.core.checks import check_number
+from stbench.core.clock import work_seconds
 from stbench.core.footage import Footage, Stretch
 from stbench.core.parts import Detector
 from stbench.core.points import Points, join_points, make_points, strongest
@@ -24,6 +25,7 @@ from stbench.kernels.filters import (
     Scratch,
     Volume,
     blur,
+    borrowed_scratch,
     extent,
     grown,
     radius,
@@ -72,9 +74,9 @@ class ScaleSpaceDetector(ABC):
         tau: float,
         region: Region,
         scratch: Scratch,
-    ) -> list[Volume]:
-        """The `saliency` of each of some detectors that have this one's `filters`."""
-        return [self.saliency(blurred, sigma, tau, region, scratch)] * len(detectors)
+    ) -> list[tuple[Volume, float]]:
+        """For each of some detectors with these `filters`: its saliency, and its own seconds."""
+        return [(self.saliency(blurred, sigma, tau, region, scratch), 0)] * len(detectors)
 
     @property
     def filters(self) -> Hashable:
@@ -92,7 +94,12 @@ class ScaleSpaceDetector(ABC):
         return self.saliency(blur(frames, sigma), sigma, tau, whole(frames), Scratch())
 
     def __call__(self, footage: Footage) -> Points:
-        return _scan_scales([self], footage)[self]
+        return _scan_scales([self], footage)[self].points
+
+
+class Found(NamedTuple):
+    points: Points
+    seconds_for_others: float = 0  # that were spent on its companions alone
 
 
 def companions(detector: Detector, others: Iterable[Detector]) -> list[ScaleSpaceDetector]:
@@ -110,11 +117,11 @@ def companions(detector: Detector, others: Iterable[Detector]) -> list[ScaleSpac
 
 def detect_with(
     detector: Detector, others: Iterable[Detector], footage: Footage
-) -> dict[Detector, Points]:
+) -> dict[Detector, Found]:
     """The points of any detector, and of its companions among the others."""
     if group := companions(detector, others):
         return _scan_scales([cast(ScaleSpaceDetector, detector), *group], footage)
-    return {detector: detector(footage)}
+    return {detector: Found(detector(footage))}
 
 
 class _Strongest:
@@ -124,7 +131,7 @@ class _Strongest:
         budget, self._footage = detector.budget, footage
         self._allowed = math.inf if budget is None else math.ceil(budget * footage.shape[0])
         self._found: list[Points] = []
-        self.kind, self.cut = detector.unlimited(), detector.threshold
+        self.kind, self.cut, self.seconds_for_others = detector.unlimited(), detector.threshold, 0.0
 
     def add(self, points: Points) -> None:
         self._found.append(points[self._footage.is_foreground(points)])
@@ -139,14 +146,13 @@ class _Strongest:
 
 def _scan_scales(
     detectors: Sequence[ScaleSpaceDetector], footage: Footage
-) -> dict[Detector, Points]:
+) -> dict[Detector, Found]:
     """Tiles go to as many threads as OpenCV may use, which in a worker is one."""
-    first, scratch = detectors[0], Scratch()
-    found = [_Strongest(detector, footage) for detector in detectors]
+    first, found = detectors[0], [_Strongest(detector, footage) for detector in detectors]
     in_time, in_space = first.reach(max(first.sigmas), max(first.taus))
     margins = (in_time + 1, in_space + 1, in_space + 1)
     threads = min(cv2.getNumThreads(), first.most_threads)
-    with ThreadPoolExecutor(threads) as pool:
+    with borrowed_scratch() as scratch, ThreadPoolExecutor(threads) as pool:
         for stretch, core in footage.stretches(margins[0], _STRETCH_VOXELS):
             region = (core, *whole(stretch.frames)[1:])
             boxes = tiles(region, margins, stretch.frames.shape, first.tile_voxels)
@@ -154,7 +160,10 @@ def _scan_scales(
             for parts in pool.map(scan, boxes) if threads > 1 else map(scan, boxes):
                 for own, points in zip(found, parts, strict=True):
                     own.add(points)
-    return {detector: own.points() for detector, own in zip(detectors, found, strict=True)}
+    return {
+        detector: Found(own.points(), own.seconds_for_others)
+        for detector, own in zip(detectors, found, strict=True)
+    }
 
 
 def _scan_tile(
@@ -175,8 +184,11 @@ def _scan_tile(
         for tau in first.taus:
             volumes = first.saliencies(kinds, blurred, sigma, tau, within(region, outer), scratch)
             for own, part in zip(found, parts, strict=True):
-                saliency = volumes[kinds.index(own.kind)]
+                (saliency, seconds), started = volumes[kinds.index(own.kind)], work_seconds()
                 places = local_maxima(saliency, own.cut).T
                 t, y, x = places + origin
                 part.append(make_points(t, y, x, sigma, tau, saliency[tuple(places)]))
+                own.seconds_for_others += sum(spent for _, spent in volumes) - seconds
+                for other in found:
+                    other.seconds_for_others += (work_seconds() - started) * (other is not own)
     return list(map(join_points, parts))

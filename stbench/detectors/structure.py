@@ -38,7 +38,7 @@ class _SecondMoments(ScaleSpaceDetector):
     def saliency(
         self, blurred: Volume, sigma: float, tau: float, region: Region, scratch: Scratch
     ) -> Volume:
-        return self.saliencies([self], blurred, sigma, tau, region, scratch)[0]
+        return self.saliencies([self], blurred, sigma, tau, region, scratch)[0][0]
 
     def saliencies(
         self,
@@ -48,7 +48,7 @@ class _SecondMoments(ScaleSpaceDetector):
         tau: float,
         region: Region,
         scratch: Scratch,
-    ) -> list[Volume]:
+    ) -> list[tuple[Volume, float]]:
         measures = [detector.measure for detector in detectors]
         return measure_moments(measures, blurred, sigma, tau, region, scratch)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from stbench.core.checks import check_arrays, check_integer, checked_list
-from stbench.core.parts import UNKEYED, Arrays, Features, Floats, Matrix, Pooling
+from stbench.core.parts import UNKEYED, Arrays, Attempt, Features, Floats, Matrix, Pooling
 from stbench.encoding.kmeans import Lloyd
 from stbench.encoding.nearest import Centres, Projection
 from stbench.errors import StbenchError
@@ -46,9 +46,9 @@ class BagOfWords:
             )
         return size
 
-    def learn(self, sample: Features, words: int, seeds: Sequence[int]) -> Iterator[Arrays]:
+    def learn(self, sample: Features, attempts: Sequence[Attempt]) -> Iterator[Arrays]:
         lloyd = Lloyd(sample[1])
-        for seed in seeds:
+        for words, seed in attempts:
             result = lloyd.run(lloyd.random_start(words, np.random.default_rng(seed)))
             yield {"centres": result.centres, "error": np.array(result.error)}
 

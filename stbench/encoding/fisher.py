@@ -14,7 +14,7 @@ from stbench.core.checks import (
     check_vectors,
     checked_list,
 )
-from stbench.core.parts import UNKEYED, Arrays, Features, Floats, Matrix, Pooling
+from stbench.core.parts import UNKEYED, Arrays, Attempt, Features, Floats, Matrix, Pooling
 from stbench.encoding.mixture import VARIANCE_FLOOR, Mixture, fit_mixture, split_moments
 from stbench.encoding.pca import principal_axes, project
 from stbench.errors import StbenchError
@@ -64,12 +64,12 @@ class Fisher:
             )
         return size
 
-    def learn(self, sample: Features, words: int, seeds: Sequence[int]) -> Iterator[Arrays]:
+    def learn(self, sample: Features, attempts: Sequence[Attempt]) -> Iterator[Arrays]:
         mean, axes, variances = principal_axes(sample[1], self.components)
         axes /= np.sqrt(np.maximum(variances, _FAINT * variances[0] or 1))
         whitening = {"mean": mean, "axes": axes}
         vectors = self.reduced(sample, whitening)
-        for seed in seeds:
+        for words, seed in attempts:
             mixture, error = fit_mixture(vectors, words, seed)
             yield whitening | {
                 "weights": mixture.weights,

@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from stbench.core.checks import check_arrays
-from stbench.core.parts import Arrays, Features, Floats, Matrix, Pooling
+from stbench.core.parts import Arrays, Attempt, Features, Floats, Matrix, Pooling
 from stbench.errors import StbenchError
 
 
@@ -24,9 +24,10 @@ class Mean:
             raise StbenchError("the training clips give no descriptors; lower detector.threshold")
         return size
 
-    def learn(self, sample: Features, words: int, seeds: Sequence[int]) -> Iterator[Arrays]:
+    def learn(self, sample: Features, attempts: Sequence[Attempt]) -> Iterator[Arrays]:
         variance = sample[1].var(0, dtype=float).sum()
-        yield {"mean": sample[1].mean(0, dtype=float), "error": np.array(variance or 1.0)}
+        for _ in attempts:
+            yield {"mean": sample[1].mean(0, dtype=float), "error": np.array(variance or 1.0)}
 
     def check(self, vocabulary: Arrays, words: int, width: int) -> None:
         check_arrays(vocabulary, mean=(width,), error=())

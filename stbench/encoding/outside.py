@@ -14,7 +14,7 @@ from stbench.core.checks import (
     checked_list,
     largest,
 )
-from stbench.core.parts import UNKEYED, Arrays, Features, Matrix, Pooling
+from stbench.core.parts import UNKEYED, Arrays, Attempt, Features, Matrix, Pooling
 from stbench.core.wording import name_of
 from stbench.errors import StbenchError
 
@@ -42,9 +42,11 @@ class OutsideEncoder:
             raise StbenchError("the training clips give no descriptors; lower detector.threshold")
         return size
 
-    def learn(self, sample: Features, words: int, seeds: Sequence[int]) -> Iterator[Arrays]:
-        vectors = sample[1].astype(np.float32)
-        learned = self.encoder.learn(vectors, words, seeds[0] % 2**32)
+    def learn(self, sample: Features, attempts: Sequence[Attempt]) -> Iterator[Arrays]:
+        return (self._learned(sample[1].astype(np.float32), *attempt) for attempt in attempts)
+
+    def _learned(self, vectors: Matrix, words: int, seed: int) -> Arrays:
+        learned = self.encoder.learn(vectors, words, seed % 2**32)
         arrays = (
             {k: np.asarray(v) for k, v in learned.items()} if isinstance(learned, dict) else None
         )
@@ -53,7 +55,7 @@ class OutsideEncoder:
                 f"{name_of(self.encoder)}.learn must return a dict of numeric arrays"
             )
         length = np.size(self.encoder.encode(arrays, vectors[:100]))
-        yield {f"own/{k}": v for k, v in arrays.items()} | {
+        return {f"own/{k}": v for k, v in arrays.items()} | {
             "error": np.array(0.0),
             "length": np.array(length),
         }

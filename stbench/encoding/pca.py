@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from stbench.core.checks import check_arrays, check_integer, check_spread, check_vectors
-from stbench.core.parts import Arrays, Features, Pooling
+from stbench.core.parts import Arrays, Attempt, Features, Pooling
 from stbench.encoding.product import BATCH, Matrix, multiply, widened
 from stbench.encoding.wrapper import WrappedPooling, Wrapper
 from stbench.kernels.simd import aligned_empty
@@ -54,10 +54,10 @@ class Reduced(Wrapper):
     def __post_init__(self) -> None:
         check_integer("pca.components", self.components)
 
-    def learn(self, sample: Features, words: int, seeds: Sequence[int]) -> Iterator[Arrays]:
+    def learn(self, sample: Features, attempts: Sequence[Attempt]) -> Iterator[Arrays]:
         positions, vectors = sample
         mean, axes, _ = principal_axes(vectors, self.components)
-        for learned in self.encoder.learn((positions, project(vectors, mean, axes)), words, seeds):
+        for learned in self.encoder.learn((positions, project(vectors, mean, axes)), attempts):
             yield learned | {"pca_mean": mean, "pca_axes": axes}
 
     def check(self, vocabulary: Arrays, words: int, width: int) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from stbench.core.checks import check_number
-from stbench.core.parts import Arrays, Encoder, Features, Matrix, Pooling
+from stbench.core.parts import Arrays, Attempt, Encoder, Features, Matrix, Pooling
 
 
 @dataclass(frozen=True)
@@ -29,8 +29,8 @@ class Wrapper:
     def words(self, size: int, available: int) -> int:
         return self.encoder.words(size, available)
 
-    def learn(self, sample: Features, words: int, seeds: Sequence[int]) -> Iterator[Arrays]:
-        return self.encoder.learn(sample, words, seeds)
+    def learn(self, sample: Features, attempts: Sequence[Attempt]) -> Iterator[Arrays]:
+        return self.encoder.learn(sample, attempts)
 
     def check(self, vocabulary: Arrays, words: int, width: int) -> None:
         self.encoder.check(vocabulary, words, width)

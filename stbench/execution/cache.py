@@ -36,6 +36,7 @@ _SYNTHETIC_NAME = re.compile(
 
 
 _FEATURES_SHARE = 0.8  # the rest is left for the later stages
+_EARLY_SHARE = 0.5  # for the features of a sweep's later jobs
 
 
 def default_cache_dir() -> str:
@@ -146,7 +147,7 @@ class Room:
 
     def __init__(self, cache: Cache) -> None:
         self._cache, self._opened = cache, cache.opened
-        self._used, self._oldest = 0, list[tuple[float, int, Path]]()
+        self._used, self._early, self._oldest = 0, 0, list[tuple[float, int, Path]]()
 
     def measure(self) -> None:
         self._oldest = []
@@ -175,11 +176,13 @@ class Room:
         self.measure()
         self.make()
 
-    def keep_or_drop(self, entries: Iterable[Entry]) -> None:
-        """For new entries that can be computed again when they are needed."""
+    def keep_or_drop(self, entries: Iterable[Entry], early: bool = False) -> None:
+        """For new entries that can be computed again. `early` ones are for a later job."""
         sizes = {entry: entry.path.stat().st_size for entry in entries if entry.path.exists()}
         self._used += sum(sizes.values())
-        if not self.make(_FEATURES_SHARE):
+        self._early += early * sum(sizes.values())
+        is_too_early = early and self._early > _EARLY_SHARE * self._cache.limit * 1e9
+        if is_too_early or not self.make(_FEATURES_SHARE):
             for entry, size in sizes.items():
                 entry.remove()
                 self._used -= size

@@ -10,6 +10,7 @@ from concurrent.futures import Executor
 from contextlib import contextmanager, suppress
 
 from stbench.core.collection import collect_less
+from stbench.execution.resources import WORKER_BYTES
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
@@ -54,7 +55,10 @@ def local_pool(count: int, code: str) -> Iterator[Executor]:
 
 def _serve(parent: int, *_: object) -> None:
     import psutil
+    from joblib.externals.loky import process_executor
 
+    # loky takes a worker's growth by 300 MB for a leak and replaces it, which costs seconds.
+    process_executor._MAX_MEMORY_LEAK_SIZE = WORKER_BYTES * 0.6
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     collect_less()
 

@@ -1,30 +1,25 @@
 """The stage from clips to cached features."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-import numpy as np
-import zstandard
-
-from stbench.core.archive import Archive
-from stbench.core.parts import Arrays, Detector, Features
+from stbench.core.parts import Arrays, Detector
 from stbench.datasets.clips import Clip
 from stbench.detectors.scale_space import companions
 from stbench.execution.cache import Cache, Entry, Room
-from stbench.execution.keys import code_version, make_key
+from stbench.execution.keys import outside_code
 from stbench.execution.workers import Task, Workers
-from stbench.guidance.guide import Guide
+from stbench.experiment.plans import CachedExtraction, Plan, carry_out, planner
+from stbench.experiment.stored_features import read_features
 from stbench.pipeline.encoding import Batches
-from stbench.pipeline.features import Extraction
 from stbench.pipeline.method import Method
-from stbench.pipeline.stillness import moving_frames
-from stbench.video import Resampling, Video, opener
+from stbench.video import Resampling
 
 _BATCH_VECTORS = 30_000
 _MOST_BATCHES = 32
+_MOST_LATER = 5  # methods that share a clip's decoding with the one at hand
 _CLIP_COST = 100  # in vectors, so that clips with few or no points also fill a batch
 
 
@@ -39,10 +34,10 @@ class Extracted:
     decoded_in_part: bool
     without_kept_frame: bool
     seconds: dict[str, float]
-    plan: "_Plan | None"  # for computing them again, if the cache has no room for them
+    plan: Plan | None  # for computing them again, if the cache has no room for them
 
     @classmethod
-    def read(cls, entries: Sequence[Entry], plan: "_Plan | None" = None) -> "Extracted":
+    def read(cls, entries: Sequence[Entry], plan: Plan | None = None) -> "Extracted":
         headers = {entry: entry.header() for entry in entries}
         work = {key: item for header in headers.values() for key, item in header["work"].items()}
         seconds: Counter[str] = Counter()
@@ -60,21 +55,12 @@ class Extracted:
     def batches(self, channels: Sequence[int]) -> Batches:
         """The features of some channels, numbered by their place in `channels`."""
         if self.plan and not all(self.entries[channel].path.exists() for channel in channels):
-            yield from _CachedExtraction(self.plan).features(
+            yield from CachedExtraction(self.plan).features(
                 [self.plan.method.channels[c] for c in channels]
             )
             return
         for index, channel in enumerate(channels):
-            with self.entries[channel].reading() as archive:
-                for n in range(archive.header()["parts"]):
-                    positions, vectors = (
-                        archive.array(f"{n}/positions"),
-                        archive.array(f"{n}/vectors"),
-                    )
-                    if vectors.ndim == 1:
-                        unpacked = bytearray(zstandard.decompress(vectors.data))
-                        vectors = np.frombuffer(unpacked, np.uint8).reshape(len(positions), -1)
-                    yield index, (positions, vectors)
+            yield from ((index, features) for features in read_features(self.entries[channel]))
 
 
 def batched(clips: Sequence[Extracted]) -> Iterator[tuple[slice, int]]:
@@ -87,70 +73,6 @@ def batched(clips: Sequence[Extracted]) -> Iterator[tuple[slice, int]]:
             start, cost = stop, 0
 
 
-class FeatureWriter:
-    """Fills an entry batch by batch."""
-
-    def __init__(self, archive: Archive, compressed: bool = False) -> None:
-        self._compressed = compressed
-        self._archive, self._parts, self._count, self._size = archive, 0, 0, None
-
-    def add(self, features: Features) -> None:
-        positions, vectors = features
-        self._count, self._size = self._count + len(vectors), vectors.shape[1]
-        if self._compressed:
-            vectors = np.frombuffer(zstandard.compress(vectors.data, 1), np.uint8)
-        self._archive.add({"positions": positions, "vectors": vectors}, f"{self._parts}/")
-        self._parts += 1
-
-    def finish(self, video: Video, guide: Guide | None, work: dict[str, tuple[str, float]]) -> None:
-        """`work` has a key for each step behind the entry, so that shared steps count once."""
-        clip = {
-            "frames": len(video),
-            "frames_kept": int(guide.kept.sum()) * (not guide.fell_back) if guide else len(video),
-            "decoded_in_part": bool(video.decoded_in_part),
-            "without_kept_frame": bool(guide and guide.fell_back),
-        }
-        counts = {"parts": self._parts, "count": self._count, "size": self._size}
-        self._archive.add_header(counts | {"clip": clip, "work": work})
-
-
-@dataclass(frozen=True)
-class _Plan:
-    """How a clip's features are made, and where each step is kept."""
-
-    clip: Clip
-    resampling: Resampling
-    method: Method
-    upcoming: Sequence[Detector]
-    cache: Cache
-    steps: dict[Hashable, Entry]  # by detector; None is the guidance
-    features: list[Entry]  # by channel
-    watched: Entry | None  # each frame's number in the source, and whether anything moves in it
-
-    @property
-    def outputs(self) -> list[Entry]:
-        return [*self.features, *filter(None, [self.watched])]
-
-
-class _CachedExtraction(Extraction[Video]):
-    def __init__(self, plan: _Plan) -> None:
-        clip, self._plan = plan.clip, plan
-        open_frames = opener(clip.path, plan.resampling, clip.span, clip.flipped)
-        super().__init__(open_frames, plan.method.guidance)
-
-    def recall(self, stage: str, part: Hashable) -> Arrays | None:
-        if not super().recall(stage, part) and self._plan.cache.has(
-            entry := self._plan.steps[part]
-        ):
-            self.seconds[stage, part] = entry.header()["seconds"]
-            super().keep(stage, part, entry.arrays())
-        return super().recall(stage, part)
-
-    def keep(self, stage: str, part: Hashable, arrays: Arrays) -> None:
-        super().keep(stage, part, arrays)
-        self._plan.steps[part].write(arrays, seconds=self.seconds[stage, part])
-
-
 def extract_features(
     clips: Sequence[Clip],
     identities: Sequence[str],
@@ -159,36 +81,28 @@ def extract_features(
     cache: Cache,
     workers: Workers,
     watching: bool = False,
-    upcoming: Sequence[Detector] = (),
+    upcoming: Sequence[Method] = (),
 ) -> Iterator[Extracted]:
     """In order, as they are ready. With `watching`, `Extracted.watched` can be read too.
 
-    The points of `upcoming` detectors are cached as well, where that costs little.
+    `upcoming` methods will run on the same clips. What they share with this one is done once.
     """
-    upcoming = [own for c in method.channels for own in companions(c.detector, upcoming)]
-    detectors = {d: make_key(d) for d in (*(c.detector for c in method.channels), *upcoming)}
-    pixels_key = make_key(code_version(__name__), resampling, method.guidance)
-    descriptors = [make_key(c.descriptor, c.positions) for c in method.channels]
-    plans = []
-    for clip, identity in zip(clips, identities, strict=True):
-        guide = cache.entry("guidance", make_key(identity, clip.flipped, pixels_key))
-        steps: dict[Hashable, Entry] = {None: guide}
-        steps |= {d: cache.entry("points", make_key(guide.key, k)) for d, k in detectors.items()}
-        features = [
-            cache.entry("features", make_key(steps[channel.detector].key, key))
-            for channel, key in zip(method.channels, descriptors, strict=True)
-        ]
-        watched = cache.entry("points", make_key(guide.key, "frames")) if watching else None
-        plans.append(_Plan(clip, resampling, method, upcoming, cache, steps, features, watched))
-    left = {p.steps[None]: p for p in reversed(plans) if not all(map(cache.has, p.outputs))}
-    tasks = [
-        Task(str(p.clip.path), partial(_extract, p)) for p in plans if left.get(p.steps[None]) is p
-    ]
+    detectors = list(dict.fromkeys(c.detector for other in upcoming for c in other.channels))
+    own, *others = (
+        planner(resampling, one, _companions(one, detectors), cache, watching)
+        for one in (method, *_other_detectors(method, upcoming))
+    )
+    plans, later, tasks = list(map(own, clips, identities)), {}, []
+    for plan, identity in zip(plans, identities, strict=True):
+        if (key := plan.steps[None]) not in later and not plan.is_done():
+            alike = (other(plan.clip, identity) for other in others)
+            later[key] = [other for other in alike if not other.has_points()]
+            tasks.append(Task(str(plan.clip.path), partial(carry_out, plan, later[key])))
     finished, room, found = workers.in_order("features", tasks), Room(cache), {}
     if tasks:
         room.measure()
     for plan in plans:
-        is_new = left.get(key := plan.steps[None]) is plan
+        is_new = (key := plan.steps[None]) in later
         if is_new:
             next(finished)
         if key not in found:  # clips may be copies of each other
@@ -196,29 +110,23 @@ def extract_features(
         yield found[key]
         if is_new:
             room.keep_or_drop(plan.features)
+            for other in later.pop(key):
+                room.keep_or_drop(other.features, early=True)
     next(finished, None)
 
 
-def _extract(plan: _Plan) -> None:
-    extraction = _CachedExtraction(plan)
-    pairs = zip(plan.features, plan.method.channels, strict=True)
-    wanted = {entry: channel for entry, channel in pairs if not plan.cache.has(entry)}
-    with ExitStack() as stack:
-        writers = [
-            FeatureWriter(stack.enter_context(entry.writing()), channel.descriptor.compressed)
-            for entry, channel in wanted.items()
-        ]
-        for index, features in extraction.features(list(wanted.values()), plan.upcoming):
-            writers[index].add(features)
-        for writer, (entry, channel) in zip(writers, wanted.items(), strict=True):
-            steps = {
-                "decode": ("decode", None),
-                "guidance": ("guidance", None),
-                plan.steps[channel.detector].key: ("detect", channel.detector),
-                entry.key: ("describe", channel.descriptor),
-            }
-            work = {key: (step[0], extraction.seconds[step]) for key, step in steps.items()}
-            writer.finish(extraction.video, extraction.guide, work)
-    if plan.watched:
-        video = extraction.video
-        plan.watched.write({"numbers": video.numbers, "moving": moving_frames(video)})
+def _companions(method: Method, detectors: Sequence[Detector]) -> list[Detector]:
+    return [own for channel in method.channels for own in companions(channel.detector, detectors)]
+
+
+def _other_detectors(method: Method, upcoming: Sequence[Method]) -> list[Method]:
+    """The next methods that extract as this one does, but with other detectors of stbench's."""
+
+    def describing(own: Method) -> object:
+        return own.guidance, [(c.descriptor, c.positions) for c in own.channels]
+
+    chosen = {tuple(c.detector for c in method.channels): method}
+    for other in upcoming:
+        if describing(other) == describing(method) and not outside_code(other):
+            chosen.setdefault(tuple(c.detector for c in other.channels), other)
+    return list(chosen.values())[1 : 1 + _MOST_LATER]

@@ -14,7 +14,8 @@ from stbench.errors import StbenchError
 from stbench.execution.cache import Cache, Entry
 from stbench.execution.keys import code_version, make_key
 from stbench.execution.workers import Task, Workers
-from stbench.experiment.extraction import Extracted, FeatureWriter
+from stbench.experiment.extraction import Extracted
+from stbench.experiment.stored_features import FeatureWriter
 from stbench.pipeline.positions import in_frame
 from stbench.video import open_video
 

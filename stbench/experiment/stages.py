@@ -10,7 +10,6 @@ from typing import TypeVar
 
 import numpy as np
 
-from stbench.core.parts import Detector
 from stbench.datasets.clips import Dataset
 from stbench.errors import StbenchError
 from stbench.evaluation.protocol import VocabularyBlock, targets_of, without_leaks
@@ -48,7 +47,7 @@ class Experiment:
     imported: FeatureFinder | None = None  # another program's features, in place of the method's
     largest: Format | None = None  # if set, the clips' usual size and rate are taken, up to this
     protocol: Callable[[Dataset], Dataset] | None = None  # in place of the dataset's own
-    upcoming: Sequence[Detector] = ()  # those that a sweep will run on the same clips
+    upcoming: Sequence[Method] = ()  # those that a sweep will run on the same clips
 
     def __post_init__(self) -> None:
         channels = self.method.channels

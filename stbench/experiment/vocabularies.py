@@ -1,20 +1,23 @@
 """The stage from training clips' features to vocabularies."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-
-import numpy as np
+from itertools import product
+from operator import itemgetter
+from typing import NamedTuple
 
 from stbench.core.clock import work_seconds
-from stbench.core.parts import Arrays, Encoder, Features, Rows
+from stbench.core.parts import Arrays, Attempt, Encoder, Features, Rows
 from stbench.execution.cache import Cache, Entry
 from stbench.execution.keys import code_version, make_key
 from stbench.execution.workers import Task, Workers
 from stbench.experiment.extraction import Extracted, batched
 from stbench.pipeline import encoding
 from stbench.pipeline.method import Channel
+
+_RESTARTS_AT_ONCE = 10
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,12 @@ class Vocabularies:
         return make_key([entry.key for entry in self.entries], bool(self.channel.mirrored))
 
 
+class _Wanted(NamedTuple):
+    encoder: Encoder
+    pieces: list[Entry]  # of its sample
+    words: dict[Entry, int]  # by where the vocabulary goes
+
+
 def directed(learned: Sequence[Vocabularies]) -> list[Vocabularies]:
     """The same vocabularies, to be used without the mirror images that are in doubt."""
     return [replace(own, channel=own.channel.directed()) for own in learned]
@@ -45,7 +54,7 @@ def learn_vocabularies(
 ) -> list[list[Vocabularies]]:
     """By set of training clips, and then by channel."""
     results, draws = [], []
-    wanted: dict[Entry, tuple[Encoder, list[Entry], int]] = {}
+    wanted: dict[tuple[str, ...], _Wanted] = {}
     for clips in trainings:
         results.append(learned := list[Vocabularies]())
         runs, samples = [run for run, _ in batched(clips)], {}
@@ -61,15 +70,15 @@ def learn_vocabularies(
             pieces = [cache.entry("samples", make_key(key, run.start, run.stop)) for run in runs]
             if missing := {e: n for e, n in zip(entries, words, strict=True) if not cache.has(e)}:
                 samples[index] = encoding.sampled_rows(encoder, counts, seed), pieces
-                wanted |= {entry: (encoder, pieces, n) for entry, n in missing.items()}
+                wanted[tuple(entry.key for entry in missing)] = _Wanted(encoder, pieces, missing)
         for number, run in enumerate(runs):
             left = {
                 i: (r[run], p[number]) for i, (r, p) in samples.items() if not cache.has(p[number])
             }
             draws += [Task("sampling", partial(_draw, channels, clips[run], left))] if left else []
     workers.run("sample", draws)
-    _learn(wanted, seed, workers)
-    for piece in {piece for _, pieces, _ in wanted.values() for piece in pieces}:
+    _learn(list(wanted.values()), seed, workers)
+    for piece in {piece for own in wanted.values() for piece in own.pieces}:
         piece.remove()
     return results
 
@@ -91,29 +100,34 @@ def _draw(
         )
 
 
-def _learn(
-    wanted: dict[Entry, tuple[Encoder, list[Entry], int]], seed: int, workers: Workers
-) -> None:
-    """A size's restarts stay in one task, unless there are too few tasks for the workers."""
-    tasks, owners = [], []
-    for entry, (encoder, sample, words) in sorted(wanted.items(), key=lambda item: -item[1][2]):
-        shares = min(-(-4 * workers.count // len(wanted)), encoder.restarts)
-        for restarts in np.array_split(range(encoder.restarts), shares):
-            call = partial(_restart, encoder, sample, words, seed, restarts.tolist())
-            tasks.append(Task(f"a vocabulary of {words} words", call, words * len(restarts)))
-            owners.append(entry)
-    done: dict[Entry, dict[int, tuple[Arrays, float]]] = defaultdict(dict)
-    for number, result in workers.stream("vocabulary", tasks):
-        done[entry := owners[number]][number] = result
-        if len(done[entry]) == owners.count(entry):
-            learned, seconds = zip(*(r for _, r in sorted(done.pop(entry).items())), strict=True)
-            entry.write(encoding.least_error(learned), seconds=sum(seconds))
+def _learn(wanted: Sequence[_Wanted], seed: int, workers: Workers) -> None:
+    """A task makes its sample ready once, for several restarts. They are dealt out in rounds, the
+    largest first, so that workers finish together, and each round completes some vocabularies."""
+    tasks, owners, share = [], [], _RESTARTS_AT_ONCE * workers.count
+    for encoder, pieces, words in wanted:
+        entries = sorted(words, key=words.__getitem__, reverse=True)
+        restarts = list(product(entries, range(encoder.restarts)))
+        for start in range(0, len(restarts), share):
+            for first in range(start, min(start + workers.count, len(restarts))):
+                own = restarts[first : start + share : workers.count]
+                attempts = [encoding.attempt(words[entry], seed, number) for entry, number in own]
+                name = f"a vocabulary of {attempts[0][0]} words"
+                tasks.append(Task(name, partial(_restart, encoder, pieces, attempts), len(own)))
+                owners.append(own)
+    needed = Counter(entry for own in owners for entry, _ in own)
+    done: dict[Entry, list[tuple[int, Arrays, float]]] = defaultdict(list)
+    for task, results in workers.stream("vocabulary", tasks):
+        for (entry, number), (vocabulary, spent) in zip(owners[task], results, strict=True):
+            done[entry].append((number, vocabulary, spent))
+            if len(done[entry]) == needed[entry]:
+                _, learned, seconds = zip(*sorted(done.pop(entry), key=itemgetter(0)), strict=True)
+                entry.write(encoding.least_error(learned), seconds=sum(seconds))
 
 
 def _restart(
-    encoder: Encoder, pieces: Sequence[Entry], words: int, seed: int, restarts: list[int]
-) -> tuple[Arrays, float]:
+    encoder: Encoder, pieces: Sequence[Entry], attempts: Sequence[Attempt]
+) -> list[tuple[Arrays, float]]:
     started, stored = work_seconds(), filter(None, map(Entry.arrays, pieces))
     sample = encoding.joined((piece["positions"], piece["vectors"]) for piece in stored)
-    vocabulary = encoding.learn_vocabulary(encoder, sample, words, seed, restarts)
-    return vocabulary, work_seconds() - started
+    learned = list(encoder.learn(sample, attempts))
+    return [(vocabulary, (work_seconds() - started) / len(learned)) for vocabulary in learned]

@@ -6,6 +6,9 @@ region, which is what lets a long clip be processed in pieces.
 
 import math
 import threading
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
@@ -59,6 +62,20 @@ class Scratch(threading.local):
     def by_rows(self, name: str, shape: tuple[int, ...]) -> Volume:
         """A volume stored as (y, t, x), so that filters along time read memory in order."""
         return self.volume(name, (shape[1], shape[0], shape[2])).swapaxes(0, 1)
+
+
+_SPARE: deque[Scratch] = deque(maxlen=1)
+
+
+@contextmanager
+def borrowed_scratch() -> Iterator[Scratch]:
+    """The last user's, unless it is still in use. No value is carried from one to the next."""
+    try:
+        scratch = _SPARE.pop()
+    except IndexError:
+        scratch = Scratch()
+    yield scratch
+    _SPARE.append(scratch)
 
 
 def radius(scale: float) -> int:

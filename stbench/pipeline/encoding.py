@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from stbench.core.parts import Arrays, Encoder, Features, Matrix, Pooling, Rows
+from stbench.core.parts import Arrays, Attempt, Encoder, Features, Matrix, Pooling, Rows
 from stbench.core.seeds import derived_seed
 from stbench.pipeline.method import Channel
 
@@ -44,12 +44,8 @@ def least_error(vocabularies: Iterable[Arrays]) -> Arrays:
     return min(vocabularies, key=lambda vocabulary: float(vocabulary["error"]))
 
 
-def learn_vocabulary(
-    encoder: Encoder, sample: Features, words: int, seed: int, restarts: Iterable[int]
-) -> Arrays:
-    """The best of the restarts with these numbers."""
-    seeds = [derived_seed(seed, words, restart) for restart in restarts]
-    return least_error(encoder.learn(sample, words, seeds))
+def attempt(words: int, seed: int, restart: int) -> Attempt:
+    return words, derived_seed(seed, words, restart)
 
 
 def viewed(channels: Sequence[Channel], batches: Batches) -> Batches:

@@ -21,7 +21,9 @@ from stbench.video import Video, open_video
 
 F = TypeVar("F", bound=Frames)
 
-_BATCH_VALUES = 12_000_000
+_BATCH_VALUES = (
+    4_000_000  # larger arrays are not used again by malloc, and the system must clear them
+)
 
 
 class Extraction(Generic[F]):
@@ -70,17 +72,17 @@ class Extraction(Generic[F]):
         return Footage(video, guide.masks, guide.kept, guide.margin) if guide else Footage(video)
 
     def points(self, detector: Detector, upcoming: Iterable[Detector] = ()) -> Points:
-        """Upcoming detectors that share its work are run with it, and charged the same time."""
+        """Upcoming detectors that share its work are run with it. Each is charged as if alone."""
         if known := self.recall("detect", detector):
             return known["points"]
         others = [own for own in companions(detector, upcoming) if not self.recall("detect", own)]
         footage = self.footage
-        with self._timed("detect", detector):
-            found = detect_with(detector, others, footage)
-        for own, points in found.items():
-            self.seconds["detect", own] = self.seconds["detect", detector]
+        started, found = work_seconds(), detect_with(detector, others, footage)
+        spent = work_seconds() - started
+        for own, (points, for_others) in found.items():
+            self.seconds["detect", own] = spent - for_others
             self.keep("detect", own, {"points": points})
-        return found[detector]
+        return found[detector].points
 
     def vectors(
         self, requests: Sequence[tuple[Points, Descriptor]]

@@ -23,8 +23,9 @@ def _strip(path: str, span: Any, in_seconds: bool, fps: float | None) -> str | N
     # Imported late: a page without frames should not wait for the decoder.
     import cv2
 
-    from stbench.video import Resampling, open_video
     from stbench.video.reader import Seconds, resized
+    from stbench.video.reading import spaced_frames
+    from stbench.video.resampling import Resampling
 
     try:
         if span:
@@ -33,9 +34,8 @@ def _strip(path: str, span: Any, in_seconds: bool, fps: float | None) -> str | N
                 if in_seconds
                 else tuple(n if n == math.inf else int(n) for n in span)
             )
-        video = open_video(path, Resampling(height=_HEIGHT, fps=fps), span or None, colour=True)
-        times = np.unique(((np.arange(_FRAMES) + 0.5) * len(video) / _FRAMES).astype(int))
-        strip = np.hstack([video[t : t + 1][0] for t in times])
+        resampling = Resampling(height=_HEIGHT, fps=fps)
+        strip = np.hstack(spaced_frames(Path(path), resampling, span or None, _FRAMES))
     except (StbenchError, OSError):
         return None
     if strip.shape[1] > _MOST_WIDTH:

@@ -114,11 +114,14 @@ class Video:
         return moved
 
     def _converted(self, frame: Frame) -> Image:
-        image = self._reader.image(frame)
-        if (image.ndim == 3) != self._colour:
-            image = cv2.cvtColor(image, cv2.COLOR_GRAY2BGR if self._colour else cv2.COLOR_BGR2GRAY)
-        image = resized(image, self._size)
+        image = _fitted(self._reader.image(frame), self._size, self._colour)
         return cv2.flip(image, 1) if self._flipped else image
+
+
+def _fitted(image: Image, size: tuple[int, int], colour: bool) -> Image:
+    if (image.ndim == 3) != colour:
+        image = cv2.cvtColor(image, cv2.COLOR_GRAY2BGR if colour else cv2.COLOR_BGR2GRAY)
+    return resized(image, size)
 
 
 class _Shown:
@@ -216,6 +219,23 @@ def opener(
 def read_video(path: str | Path) -> Image:
     """All of a video file, a TIFF stack or a folder of frames, as grey (t, y, x)."""
     return open_video(Path(path))[:]
+
+
+def spaced_frames(
+    source: Source, resampling: Resampling, span: Span | None, count: int
+) -> list[Image]:
+    """Up to `count` BGR frames, about evenly spaced.
+
+    The length is known only at the end, so a thinned list is kept, and few frames are converted.
+    """
+    reader, kept, stride = open_reader(source), list[Image](), 1
+    _check_size(source, size := resampling.size(*reader.size))
+    for t, frame in enumerate(_Shown(_name(source), reader, span, resampling.fps)):
+        if t % stride == 0:
+            kept.append(_fitted(reader.image(frame), size, colour=True))
+        if len(kept) == 4 * count:
+            kept, stride = kept[::2], 2 * stride
+    return [kept[i] for i in sorted({(2 * n + 1) * len(kept) // (2 * count) for n in range(count)})]
 
 
 def check_readable(source: Source, span: Span | None = None, fps: float | None = None) -> Reader:

@@ -21,14 +21,14 @@ def encoder(request):
 
 
 def encode(encoder, learned_from, vectors):
-    vocabularies = list(encoder.learn((POSITIONS, learned_from), 3, [0]))
+    vocabularies = list(encoder.learn((POSITIONS, learned_from), [(3, 0)]))
     return encoder.pooling(vocabularies).encode([(POSITIONS, vectors)])[0]
 
 
 @pytest.mark.parametrize("bad", [VECTORS * 1e17, VECTORS * 1e-20, WITH_NAN, VECTORS[:, :0]])
 def test_vectors_that_float32_cannot_square_are_not_learned_from(encoder, bad):
     with pytest.raises(StbenchError):
-        next(encoder.learn((POSITIONS, bad), 3, [0]))
+        next(encoder.learn((POSITIONS, bad), [(3, 0)]))
 
 
 @pytest.mark.parametrize(

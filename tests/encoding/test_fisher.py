@@ -28,7 +28,7 @@ def features(count, seed=0, size=24):
 
 
 def signature(encoder, parts, words=5, sample=None):
-    vocabulary = next(encoder.learn(sample or features(3000), words, [0]))
+    vocabulary = next(encoder.learn(sample or features(3000), [(words, 0)]))
     return encoder.pooling([vocabulary]).encode(iter(parts))[0], vocabulary
 
 

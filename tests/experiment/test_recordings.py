@@ -103,7 +103,7 @@ def test_a_sum_of_steps_is_the_signature_of_the_windows_features(encoding):
     method = method_of(f"encoding={encoding}", "detector=dense", "scales=single", "descriptor=hog")
     (channel,), frames = method.channels, recording(SCRIPT[:2], 0)
     positions, vectors = whole = joined(own for _, own in extraction_of(frames).features([channel]))
-    poolings = [channel.encoder.pooling([next(channel.encoder.learn(whole, 4, [0]))])]
+    poolings = [channel.encoder.pooling([next(channel.encoder.learn(whole, [(4, 0)]))])]
     windows, t = [(0, 30), (10, 40), (35, 65), (80, 100)], (positions[:, 0] * 100).astype(int)
     pieces = [Piece(start, stop, (0, 100), [(0, whole)]) for start, stop in ((0, 37), (37, 100))]
     found = window_signatures(method, poolings, pieces, windows)

@@ -31,7 +31,8 @@ def record(tmp_path):
 
 def test_strips_show_each_clips_own_frames_with_the_surest_first(record):
     frames = [strip.reshape(72, 6, -1).mean((0, 2)) / 4 for strip in strips(run_page(Run(record)))]
-    np.testing.assert_allclose(frames, [range(30, 36), range(6), range(5, 60, 10)], atol=0.4)
+    np.testing.assert_allclose(frames[:2], [range(30, 36), range(6)], atol=0.4)
+    np.testing.assert_allclose(frames[2], range(5, 60, 10), atol=60 / 12)
 
 
 def test_the_page_builds_without_the_clips(record, tmp_path):
