@@ -1,8 +1,12 @@
 """Parts as the command line builds them."""
 
-from stbench.config.building import build_experiment, build_method
+from stbench.config.building import build, build_experiment, build_method
 from stbench.config.composing import compose
 from stbench.pipeline.features import Extraction
+
+
+def default_part(group, name):
+    return build(compose([f"{group}={name}"]).settings[group])
 
 
 def method_of(*overrides):

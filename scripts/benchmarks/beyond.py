@@ -8,14 +8,13 @@ from typing import Any
 
 import numpy as np
 import plain_beyond
-from configured import extraction_of, method_of
+from configured import default_part, extraction_of, method_of
 from sklearn import linear_model
 from sklearn.decomposition import PCA
 from sklearn.mixture import GaussianMixture
 
 import stbench
 from benchmarks.harness import Row, clip_paths, compared, joined_clips, timed
-from stbench.config.building import default_part
 from stbench.core.footage import Stretch, as_floats
 from stbench.core.parts import Features
 from stbench.core.points import Points

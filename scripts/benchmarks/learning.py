@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from configured import default_part
 from numpy.typing import NDArray
 from sklearn.cluster import KMeans
 from sklearn.metrics import balanced_accuracy_score, euclidean_distances
@@ -14,7 +15,6 @@ from sklearn.svm import SVC
 
 import stbench
 from benchmarks.harness import Row, clip_paths, compared, timed
-from stbench.config.building import default_part
 from stbench.evaluation.protocol import make_targets
 
 SIZES = range(500, 1501, 100)

@@ -8,7 +8,7 @@ from stbench.core.parts import Floats
 _HALF = 4  # clips
 
 
-def reach(truth: NDArray[np.bool_]) -> Floats:
+def score_share(truth: NDArray[np.bool_]) -> Floats:
     """About how much of its full score each class gives a new clip of its own.
 
     A few clips in many dimensions are fitted exactly, so weighting them changes nothing. But a new

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from stbench.classifiers.balance import reach
+from stbench.classifiers.balance import score_share
 from stbench.core.checks import check_arrays
 from stbench.core.clock import untimed
 from stbench.core.parts import NEVER, Arrays, Scores
@@ -58,12 +58,12 @@ def fit_svm(gram: NDArray[Any], truth: NDArray[np.bool_], cost: float, pairwise:
 
 def balanced(fitted: Arrays, truth: NDArray[np.bool_]) -> Arrays:
     """With each boundary moved towards the larger class."""
-    reaches = reach(truth[:, fitted["known"]])
+    shares = score_share(truth[:, fitted["known"]])
     if "class_ends" in fitted:
-        first, second = np.triu_indices(len(reaches), 1)
-        shifts = _BALANCE * (reaches[first] - reaches[second])
+        first, second = np.triu_indices(len(shares), 1)
+        shifts = _BALANCE * (shares[first] - shares[second])
         return fitted | {"intercepts": fitted["intercepts"] - shifts}
-    gains = (reaches.max() / reaches) ** _BALANCE  # of the score above -1, which the rest get
+    gains = (shares.max() / shares) ** _BALANCE  # of the score above -1, which the rest get
     return fitted | {
         "weights": fitted["weights"] * gains,
         "intercepts": (fitted["intercepts"] + 1) * gains - 1,

@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from stbench.classifiers.balance import reach
+from stbench.classifiers.balance import score_share
 from stbench.core.checks import check_arrays, check_flag, check_number
 from stbench.core.parts import (
     NEVER,
@@ -92,7 +92,7 @@ class Ridge(Classifier):
         return (square_lengths.mean() or 1) / self.cost
 
     def _gains(self, truth: NDArray[np.bool_]) -> Floats | float:
-        return reach(truth).max() / reach(truth) if self.balanced else 1
+        return score_share(truth).max() / score_share(truth) if self.balanced else 1
 
     def _solve(self, gram: Floats, truth: NDArray[np.bool_]) -> tuple[Floats, Floats]:
         penalty, means = self._penalty(gram.diagonal()), _centre(gram)

@@ -7,7 +7,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-from stbench.config.composing import Setup, Target, compose
+from stbench.config.composing import Setup, Target
 from stbench.core.checks import check_flag, check_integer, check_number
 from stbench.core.parts import Thinnable
 from stbench.core.wording import suggestion
@@ -48,10 +48,6 @@ def build(node: Any) -> Any:
         hints = (suggestion(key, known) for key in values if key not in known)
         raise StbenchError(f"cannot use {name}: {error}.{next(hints, '')}") from error
     return partial(target, **values) if node.get("_partial_") else target(**values)
-
-
-def default_part(group: str, name: str) -> Any:
-    return build(compose([f"{group}={name}"]).settings[group])
 
 
 def cache_dir(settings: Settings) -> Path:

@@ -51,10 +51,10 @@ def recordings(
     by_video = defaultdict(list)
     for row, path in located:
         by_video[path.resolve()].append(row)
-    clips, rows = list[Clip](), []
+    clips, rows, names = list[Clip](), [], set()
     for path, own in by_video.items():
         if events := _events(listed, path, own, gaps, frame_rate or USUAL_FPS):
-            name = own[0].path if all(own[0].path != c.name for c in clips) else str(path)
+            names.add(name := str(path) if own[0].path in names else own[0].path)
             classes = tuple(sorted({event.label for event in events}))
             clips.append(Clip(name, path, classes, "", events=events))
             rows.append(replace(own[0], path=name, span=Seconds(0, events[-1].end)))

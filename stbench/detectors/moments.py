@@ -33,7 +33,7 @@ Measure = Callable[[Volume, Volume], None]
 _RUN = 16  # frames done at once
 _GROUPS = _RUN // LANES
 _SIDE = 400  # larger frames are done in pieces
-_MEASURED = 16_000  # voxels whose matrices are measured at once
+_MEASURED = 24_000  # voxels whose matrices are measured at once
 
 
 def measure_moments(

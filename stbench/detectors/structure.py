@@ -29,7 +29,7 @@ class Hessian(ScaleSpaceDetector):
 class _SecondMoments(ScaleSpaceDetector):
     """M: the products of the scaled first derivatives, smoothed at 2 sigma and 2 tau."""
 
-    tile_voxels: ClassVar[int] = 14_000_000  # the margins are wide, so small tiles waste work
+    tile_voxels: ClassVar[int] = 16_000_000  # the margins are wide, so small tiles waste work
 
     @abstractmethod
     def measure(self, moments: Volume, out: Volume) -> None:

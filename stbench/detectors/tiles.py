@@ -22,7 +22,9 @@ def tiles(
     sizes, counts = extent(region), [1, 1, 1]
 
     def padded(axis: int) -> int:
-        return min(math.ceil(sizes[axis] / counts[axis]) + 2 * margins[axis], shape[axis])
+        is_halved = counts[axis] == 2 and sizes[axis] == shape[axis]  # then each has one margin
+        margin = margins[axis] * (1 if is_halved else 2)
+        return min(math.ceil(sizes[axis] / counts[axis]) + margin, shape[axis])
 
     def slack(axis: int) -> float:
         return sizes[axis] / counts[axis] / (margins[axis] + 8)

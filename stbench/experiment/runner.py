@@ -117,6 +117,9 @@ def _train(fold: int | None, stages: Stages) -> TrainedMethod:
         rates = [own.fps or USUAL_FPS for own in formats(stages.shapes, stages.resampling)]
         timing = experiment.timing.for_clips([encoded.clips[i].frames / rates[i] for i in training])
         vocabularies, damaged = encoded.vocabularies[0], [c.decoded_in_part for c in encoded.clips]
+    notes = [*dataset.notes, *mirroring_notes(experiment.method, [vocabularies])]
+    if dataset.leaking and fold is not None:
+        notes.append(f"LEAKING: it learned from flipped copies of fold {fold}'s test clips.")
     return TrainedMethod(
         replace(experiment.method, channels=tuple(own.channel for own in vocabularies)),
         stages.resampling,
@@ -129,7 +132,7 @@ def _train(fold: int | None, stages: Stages) -> TrainedMethod:
             "dataset": dataset.title,
             "clips": sum(not dataset.clips[index].flipped for index in training),
             "words": [own.words[0] for own in vocabularies],
-            "notes": [*dataset.notes, *mirroring_notes(experiment.method, [vocabularies])],
+            "notes": notes,
             "partial": dataset.partial,
             "synthetic": dataset.synthetic,
             "decoded_in_part": sorted({clip.name for clip in compress(dataset.clips, damaged)}),

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache, wraps
+from functools import wraps
 from pathlib import Path
 from threading import Lock
 from typing import Any
@@ -41,7 +41,7 @@ class _Store(FunctionCache):
 def _compile(function: Callable[..., Any], signature: str | None) -> Any:
     # numba names its cache files after the function and watches that function's file alone.
     checked = bool(numba.config.BOUNDSCHECK)
-    function.__qualname__ += "_" + xxhash.xxh32_hexdigest(_SHARED_SOURCE, checked)
+    function.__qualname__ = f"{function.__name__}_{xxhash.xxh32_hexdigest(_SHARED_SOURCE, checked)}"
     compiled = numba.njit(**_OPTIONS)(function)
     with suppress(RuntimeError):  # no writable folder for the compiled code
         compiled._cache = _Store(function)
@@ -79,13 +79,15 @@ def typed_kernel(signature: str) -> Callable[[Callable[..., Any]], Callable[...,
     """A kernel that compiles once for all memory layouts, to be called from Python."""
 
     def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
-        compiled, lock = cache(lambda: _compile(function, signature)), Lock()
+        compiled, lock = None, Lock()
 
         @wraps(function)
         def call(*arguments: Any) -> Any:
-            with lock:
-                ready = compiled()
-            return ready(*arguments)
+            nonlocal compiled
+            if compiled is None:
+                with lock:
+                    compiled = compiled or _compile(function, signature)
+            return compiled(*arguments)
 
         return call
 

@@ -22,8 +22,7 @@ from stbench.kernels.strips import ROWS
 
 Volume = NDArray[np.float32]
 Region = tuple[slice, ...]
-
-CACHED_VOXELS = 80_000  # an intermediate of this size stays in the L2 cache
+Places = tuple[int, int, int]  # of the even and odd taps in a strip, and of the strip in time
 
 
 def whole(volume: NDArray[np.generic]) -> Region:
@@ -105,15 +104,13 @@ def blur(
     _, taller, wider = grown(region, (0, margin, margin), volume.shape)
     source = volume[frames, taller, wider]
     top, left = rows.start - taller.start, columns.start - wider.start
-    is_ready = source.dtype == np.float32 and source.strides[2] == 4 and source.flags.writeable
-    batch = len(out) if is_ready else CACHED_VOXELS // (source.shape[1] * source.shape[2])
-    batch = max(batch, 1)
-    down = half / np.float32(255) if source.dtype == np.uint8 else half
+    is_bytes = source.dtype == np.uint8
+    if source.strides[2] != (1 if is_bytes else 4) or not (is_bytes or source.dtype == np.float32):
+        source = np.array(source, np.uint8 if is_bytes else np.float32, order="C")
+    kernel, down = (_blur_bytes, half / np.float32(255)) if is_bytes else (_blur_floats, half)
     strip, square = strips.new_strip(out.shape[1] + 2 * len(half)), strips.new_strip(0)
     turned = strips.new_strip(-(-out.shape[1] // LANES) * strips.room(source.shape[2], half))
-    for t in range(0, len(out), batch):
-        part = source if is_ready else np.array(source[t : t + batch], np.float32, order="C")
-        _filter_planes(part, down, half, top, left, strip, square, turned, out[t : t + batch])
+    kernel(source, down, half, top, left, strip, square, turned, out)
     return out
 
 
@@ -134,11 +131,16 @@ def energy_in_time(
 ) -> Volume:
     """|sum over k of taps[k] * volume[t + k - lead]|², at each voxel."""
     frames, rows, columns = region
-    used = np.flatnonzero(np.abs(taps.real) > 1e-12)  # the even part may be shorter, or empty
-    start, stop = (used[0], used[-1] + 1) if len(used) else (0, 0)
-    even, odd = strips.padded(taps.real[start:stop]), strips.padded(taps.imag)
-    source, strip = volume[:, rows, columns].swapaxes(0, 1), strips.new_strip(len(out) + len(odd))
-    _energy_down(source, even, odd, start, frames.start - lead, strip, out.swapaxes(0, 1))
+    source, strip = volume[:, rows, columns].swapaxes(0, 1), strips.new_strip(len(out) + len(taps))
+    if abs(taps - taps[::-1].conj()).max() < 1e-12:  # as a Gabor pair is; it halves the work
+        even, odd = strips.halved(taps.real), strips.halved(taps.imag)
+        pad = len(odd) - 1
+        kernel, places = _mirrored_energy, (pad, pad, frames.start - lead + len(taps) // 2 - pad)
+    else:
+        used = np.flatnonzero(np.abs(taps.real) > 1e-12)  # the even part may be shorter
+        even, odd = strips.padded(taps.real[used[0] : used[-1] + 1]), strips.padded(taps.imag)
+        kernel, places = _any_energy, (used[0], 0, frames.start - lead)
+    kernel(source, even, odd, places, strip, out.swapaxes(0, 1))
     return out
 
 
@@ -176,26 +178,44 @@ def _filter_down(source: Volume, half: Volume, first: int, strip: Volume, out: V
                     _write(sums[i], source, first, out, (plane, row + i, x))
 
 
-@typed_kernel("void(f4[:, :, :], f4[::1], f4[::1], i8, i8, f4[:, ::1], f4[:, :, :])")
-def _energy_down(
-    source: Volume, even: Volume, odd: Volume, start: int, first: int, strip: Volume, out: Volume
+def _energy_down(real_part: Any, imaginary_part: Any) -> Any:
+    @helper
+    def run(
+        source: Volume, even: Volume, odd: Volume, places: Places, strip: Volume, out: Volume
+    ) -> None:
+        """Two filters, squared and added."""
+        (planes, rows, width), (at_even, at_odd, first) = out.shape, places
+        length = at_odd + len(odd)
+        for plane in range(planes):
+            for x in range(0, width, LANES):
+                _fill_strip(source, plane, first, x, rows + length, strip)
+                for row in range(0, rows, ROWS):
+                    real = real_part(strip, at_even + row, even)
+                    imaginary = imaginary_part(strip, at_odd + row, odd)
+                    for i in range(ROWS):
+                        energy = simd.fma(real[i], real[i], imaginary[i] * imaginary[i])
+                        _write(energy, source, first + length // 2, out, (plane, row + i, x))
+
+    return run
+
+
+_one_by_one = _energy_down(strips.filtered, strips.filtered)
+_in_pairs = _energy_down(strips.smoothed, strips.contrasted)
+_ENERGY = "void(f4[:, :, :], f4[::1], f4[::1], UniTuple(i8, 3), f4[:, ::1], f4[:, :, :])"
+
+
+@typed_kernel(_ENERGY)
+def _any_energy(source: Any, even: Any, odd: Any, places: Places, strip: Any, out: Any) -> None:
+    _one_by_one(source, even, odd, places, strip, out)
+
+
+@typed_kernel(_ENERGY)
+def _mirrored_energy(
+    source: Any, even: Any, odd: Any, places: Places, strip: Any, out: Any
 ) -> None:
-    """Two filters, squared and added. `odd` begins at row `first`, and `even` `start` later."""
-    planes, rows, width = out.shape
-    for plane in range(planes):
-        for x in range(0, width, LANES):
-            _fill_strip(source, plane, first, x, rows + len(odd), strip)
-            for row in range(0, rows, ROWS):
-                real = strips.filtered(strip, start + row, even)
-                imaginary = strips.filtered(strip, row, odd)
-                for i in range(ROWS):
-                    energy = simd.fma(real[i], real[i], imaginary[i] * imaginary[i])
-                    _write(energy, source, first + len(odd) // 2, out, (plane, row + i, x))
+    _in_pairs(source, even, odd, places, strip, out)
 
 
-@typed_kernel(
-    "void(f4[:, :, :], f4[::1], f4[::1], i8, i8, f4[:, ::1], f4[:, ::1], f4[:, ::1], f4[:, :, :])"
-)
 def _filter_planes(
     source: Volume,
     down: Volume,
@@ -224,3 +244,12 @@ def _filter_planes(
                 simd.transpose(square, (0, 0), square, (0, 0))
                 for row in range(LANES):
                     _write(strips.get(square, row), source, top, out, (plane, y + row, x))
+
+
+_blur_bytes, _blur_floats = (
+    typed_kernel(
+        f"void(Array({kind}, 3, 'A', readonly=True), f4[::1], f4[::1], i8, i8,"
+        "f4[:, ::1], f4[:, ::1], f4[:, ::1], f4[:, :, :])"
+    )(_filter_planes)
+    for kind in ("u1", "f4")
+)

@@ -108,6 +108,11 @@ def _first_lanes(builder: Any, count: Any, lanes: int) -> Any:
     return builder.icmp_signed("<", _indices(range(lanes)), limit)
 
 
+def _as_floats(builder: Any, values: Any) -> Any:
+    kind = ir.VectorType(_FLOAT, values.type.count)
+    return values if values.type == kind else builder.uitofp(values, kind)
+
+
 @intrinsic(prefer_literal=True)
 def load(_: Any, array: Any, index: Any, lanes: Any) -> Any:
     """`lanes` (a constant) elements of a float32 or uint8 array, from `index` on."""
@@ -116,10 +121,7 @@ def load(_: Any, array: Any, index: Any, lanes: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         pointer = _address(context, builder, signature, arguments, lanes.literal_value)
-        values = builder.load(pointer, align=1)
-        if array.dtype == types.uint8:
-            return builder.uitofp(values, ir.VectorType(_FLOAT, lanes.literal_value))
-        return values
+        return _as_floats(builder, builder.load(pointer, align=1))
 
     return _Vector(lanes.literal_value)(array, index, lanes), emit
 
@@ -135,11 +137,11 @@ def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
 
 @intrinsic
 def load_part(_: Any, array: Any, index: Any, count: Any) -> Any:
-    """One register of float32, of which only the first `count` lanes are read; the rest are 0."""
+    """As `load` for one register, but only the first `count` lanes are read; the rest are 0."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         pointer = _address(context, builder, signature, arguments, LANES, arguments[2])
-        kind = ir.VectorType(_FLOAT, LANES)
+        kind = ir.VectorType(context.get_data_type(array.dtype), LANES)
         result = cgutils.alloca_once(builder, kind)
         whole = builder.icmp_signed(">=", arguments[2], arguments[2].type(LANES))
         with builder.if_else(whole, likely=True) as (then, otherwise):
@@ -147,10 +149,10 @@ def load_part(_: Any, array: Any, index: Any, count: Any) -> Any:
                 builder.store(builder.load(pointer, align=1), result)
             with otherwise:
                 mask = _first_lanes(builder, arguments[2], LANES)
-                name = f"llvm.masked.load.v{LANES}f32.p0"
+                name = f"llvm.masked.load.v{LANES}{kind.element.intrinsic_name}.p0"
                 part = _call(builder, name, kind, pointer, _INT(1), mask, kind(None))
                 builder.store(part, result)
-        return builder.load(result)
+        return _as_floats(builder, builder.load(result))
 
     return _Vector(LANES)(array, index, types.int64), emit
 

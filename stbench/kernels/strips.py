@@ -36,10 +36,10 @@ def padded(taps: NDArray[Any]) -> Floats:
     return np.concatenate([taps, np.zeros(-len(taps) % _TAPS)], dtype=np.float32)
 
 
-def halved(taps: Floats) -> Floats:
+def halved(taps: NDArray[Any]) -> Floats:
     """Symmetric taps, as `smoothed` takes them: from the middle on."""
     middle = len(taps) // 2
-    return np.concatenate([taps[middle : middle + 1], padded(taps[middle + 1 :])])
+    return np.concatenate([taps[middle : middle + 1], padded(taps[middle + 1 :])], dtype=np.float32)
 
 
 @helper
@@ -78,6 +78,14 @@ def _add_pairs(total: Any, strip: Floats, row: int, half: Floats, k: int) -> Any
 
 
 @helper
+def _add_differences(total: Any, strip: Floats, row: int, half: Floats, k: int) -> Any:
+    for j in range(_TAPS):
+        difference = get(strip, row + k + j) - get(strip, row - k - j)
+        total = simd.fma(difference, simd.spread(half, k + j), total)
+    return simd.in_turn(total)
+
+
+@helper
 def _add_middle(total: Any, strip: Floats, row: int, half: Floats, k: int) -> Any:
     return get(strip, row) * simd.spread(half, 0)
 
@@ -100,6 +108,7 @@ def _for_rows(add: Any) -> Any:
 
 
 _with_taps, _with_pairs, _with_middle = map(_for_rows, (_add_taps, _add_pairs, _add_middle))
+_with_differences = _for_rows(_add_differences)
 
 
 @helper
@@ -123,6 +132,15 @@ def smoothed(strip: Floats, row: int, half: Floats) -> Any:
     sums = _with_middle(_zeros(), strip, row, half, 0)
     for k in range(1, len(half), _TAPS):
         sums = _with_pairs(sums, strip, row, half, k)
+    return sums
+
+
+@helper
+def contrasted(strip: Floats, row: int, half: Floats) -> Any:
+    """As `smoothed`, but the taps before the middle are negative, and the middle is 0."""
+    sums = _zeros()
+    for k in range(1, len(half), _TAPS):
+        sums = _with_differences(sums, strip, row, half, k)
     return sums
 
 

@@ -2,11 +2,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from configured import default_part
 from sklearn import linear_model
 
 from stbench.classifiers.libsvm import NEVER
 from stbench.classifiers.ridge import Ridge
-from stbench.config.building import default_part
 from stbench.core.parts import Classifier
 from stbench.evaluation.protocol import make_targets
 

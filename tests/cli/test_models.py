@@ -1,5 +1,6 @@
 import csv
 import os
+import subprocess
 import sys
 import zipfile
 from io import BytesIO
@@ -50,6 +51,16 @@ def test_predict_reproduces_a_runs_predictions(movers, tmp_path, capsys, parts):
     assert [row["label"] for row in found] == [row["predicted"] for row in expected]
     scores = [[float(row["score"]) for row in rows] for rows in (found, expected)]
     np.testing.assert_allclose(*scores, atol=2e-3)
+
+
+def test_predict_loads_no_library_that_only_training_needs(movers, tmp_path):
+    model, clip = train(tmp_path / "m", *on(movers), "method=best"), movers.parent / "down"
+    command = [sys.executable, "-X", "importtime", "-m", "stbench", "predict", model]
+    for _ in range(2):  # the first may compile
+        done = subprocess.run([*command, next(clip.iterdir())], capture_output=True, text=True)
+    imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+    assert "numba" in imported and ",down," in done.stdout
+    assert not imported & {"sklearn", "hydra", "joblib", "pandas", "scipy.linalg"}
 
 
 def test_a_long_video_is_labelled_window_by_window(model, tmp_path, capsys):

@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 import plain_beyond
 import pytest
+from configured import default_part
 
 import stbench
-from stbench.config.building import default_part
 from stbench.core import footage
 from stbench.core.footage import Stretch, as_floats
 from stbench.core.points import in_order, make_points

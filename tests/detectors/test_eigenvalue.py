@@ -1,7 +1,6 @@
 import numpy as np
+from configured import default_part
 from scipy.stats import ortho_group
-
-from stbench.config.building import default_part
 
 
 def test_the_smallest_eigenvalue_keeps_its_digits_far_below_the_others():

@@ -1,6 +1,7 @@
 import numpy as np
 import plain
 import pytest
+from configured import default_part
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from movers import mover
@@ -8,7 +9,6 @@ from scipy import ndimage
 from scipy.spatial import KDTree
 
 import stbench
-from stbench.config.building import default_part
 from stbench.core import footage
 from stbench.detectors import moments
 

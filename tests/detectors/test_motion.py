@@ -1,8 +1,8 @@
 import numpy as np
+from configured import default_part
 from movers import mover
 
 import stbench
-from stbench.config.building import default_part
 
 
 def test_cuboids_at_the_shortest_scale_is_the_limit_of_longer_ones():

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import plain_beyond
 import pytest
+from configured import default_part
 from scipy import ndimage
 
 import stbench
-from stbench.config.building import default_part
 from stbench.core import footage
 from stbench.core.footage import Footage, Stretch, as_floats
 

@@ -2,9 +2,9 @@ from contextlib import suppress
 
 import numpy as np
 import pytest
+from configured import default_part
 
 import stbench
-from stbench.config.building import default_part
 from stbench.encoding.pca import Reduced
 from stbench.errors import StbenchError
 

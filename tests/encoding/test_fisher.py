@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 import plain_beyond
 import pytest
+from configured import default_part
 from sklearn.decomposition import PCA
 from sklearn.mixture import GaussianMixture
 from threadpoolctl import threadpool_limits
 
-from stbench.config.building import default_part
 from stbench.encoding.grid import Grid
 from stbench.encoding.mixture import fit_mixture
 from stbench.encoding.pca import Reduced

@@ -11,6 +11,7 @@ from movers import mover, on, predictions, run, stbench_main
 
 import stbench
 from stbench.core.clock import work_seconds
+from stbench.descriptors.cells import CellHistograms
 from stbench.execution import keys, resources
 from stbench.execution.cache import Entry
 from stbench.execution.workers import Workers
@@ -42,7 +43,7 @@ def again(movers, tmp_path, work):
         run(rerun.folder, *on(manifest), f"cache_dir={tmp_path / 'cache'}", *overrides)
         return dict(work)
 
-    assert rerun() == {"features": 24, "sample": 3, "vocabulary": 6, "encode": 3, "classify": 3}
+    assert rerun() == {"features": 24, "sample": 3, "vocabulary": 3, "encode": 1, "classify": 3}
     return rerun
 
 
@@ -57,9 +58,8 @@ def test_a_rerun_and_a_moved_dataset_repeat_nothing(again, tmp_path):
 def test_a_change_repeats_only_what_follows_from_it(again, tmp_path):
     assert set(again("classifier=chi2")) == {"classify"}
     assert set(again("seed=1")) == {"sample", "vocabulary", "encode", "classify"}
-    assert (
-        again("vocabulary.sizes=[9,12]")["vocabulary"] == 6
-    )  # two restarts in each of three blocks
+    again("vocabulary.sizes=[9,12]")
+    assert len(list(tmp_path.glob("cache/vocabularies/*"))) == 3 * 3  # blocks x (2 seeds + 1 size)
     assert again("detector.threshold=2e-4")["features"] == 24
     assert again("dataset.scale=0.9")["features"] == 24
     write_video(tmp_path / "clips/down/p0_down0.avi", mover("down", 77))
@@ -122,6 +122,17 @@ def test_a_run_that_is_larger_than_the_limit_gives_the_same_answer(again, tmp_pa
     again(f"cache_limit={limit / 1e9}")
     assert predictions(again.folder) == expected
     assert max(sizes) <= limit and size_of(tmp_path / "cache") <= limit
+
+
+def test_compressed_features_are_smaller_and_give_the_same_answer(again, tmp_path, monkeypatch):
+    results = []
+    for compressed in (False, True):
+        shutil.rmtree(tmp_path / "cache")
+        monkeypatch.setattr(CellHistograms, "compressed", compressed)
+        again("descriptor=hog")
+        results.append((predictions(again.folder), size_of(tmp_path / "cache/features")))
+    assert results[1][0] == results[0][0]
+    assert results[1][1] < results[0][1]
 
 
 def test_what_was_used_longest_ago_goes_first(again, tmp_path):

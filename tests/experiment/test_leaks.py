@@ -9,6 +9,7 @@ import pytest
 from configured import experiment_of
 from movers import SMALL, mover, on, predictions, run
 
+import stbench
 from stbench.datasets.clips import Fold
 from stbench.evaluation.protocol import vocabulary_blocks
 from stbench.experiment.runner import run_experiment, train_method
@@ -96,3 +97,4 @@ def test_a_test_clips_flipped_copy_trains_only_in_a_run_that_is_marked(tmp_path,
     for name in ("table.md", "report.html"):
         assert ("LEAKING" in (tmp_path / "run" / name).read_text()) == leak
     assert ("leaking" in predictions(tmp_path / "run")[0]["data"]) == leak
+    assert ("LEAKING" in repr(stbench.train(*words, fold=0))) == leak

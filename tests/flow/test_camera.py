@@ -3,9 +3,9 @@
 import numpy as np
 import plain_beyond
 import pytest
+from configured import default_part
 from scipy import ndimage
 
-from stbench.config.building import default_part
 from stbench.core.footage import Stretch
 from stbench.flow.camera import Steadied
 

@@ -3,6 +3,10 @@ import subprocess
 import sys
 
 import pytest
+from movers import on
+from movers import run as movers_run
+
+from stbench.kernels import compiled
 
 KERNELS = """
 import numpy as np
@@ -68,6 +72,14 @@ def test_an_emptied_file_of_compiled_code_is_replaced(run, tmp_path, suffix):
     stored.write_bytes(b"")
     assert run(COUNT_HITS) == ["8.0", "0"]
     assert run(COUNT_HITS) == ["8.0", "1"]
+
+
+def test_the_kernels_that_are_compiled_ahead_are_those_that_a_run_uses(movers, tmp_path):
+    movers_run(tmp_path / "run", *on(movers), f"cache_dir={tmp_path}")
+    used = [list(kernel.signatures) for kernel, _ in compiled._EXPECTED]
+    compiled.compile_expected()
+    assert [kernel.signatures for kernel, _ in compiled._EXPECTED] == used
+    assert len(used) == 2
 
 
 def test_kernels_run_with_no_room_to_store_them(run, tmp_path):

@@ -4,9 +4,9 @@ import itertools
 
 import numpy as np
 import pytest
+from configured import default_part
 
 import stbench
-from stbench.config.building import default_part
 
 SHAPES = [(1, 1, 1), (2, 1, 37), (2, 37, 1), (40, 2, 2), (3, 17, 33), (19, 16, 16)]
 DESCRIPTORS = "sift3d cube_sift hog hof hoghof mbh hog3d cuboid hoof track_hog track_mbh".split()

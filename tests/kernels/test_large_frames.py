@@ -4,7 +4,7 @@ from sgsh_scenes import configured, moved, texture
 
 import stbench
 from stbench.core.footage import Stretch
-from stbench.descriptors import cube_sift
+from stbench.descriptors import cube_sift, hoof
 from stbench.guidance import margolin
 from stbench.kernels import large_frames
 
@@ -25,6 +25,13 @@ def test_saliency_over_the_limit_is_that_of_the_shrunk_frame(monkeypatch):
     monkeypatch.setattr(large_frames, "MOST_PIXELS", small.size)
     monkeypatch.setattr(margolin, "_COLOURS", 3)
     np.testing.assert_array_equal(saliency(small.repeat(2, 0).repeat(2, 1)[None])[0], expected)
+
+
+def test_hoof_is_the_same_in_batches(monkeypatch):
+    frames, point = moved(np.array([[1, 0.02, -1], [0, 1, 1]]))[0], [[0, 9, 9, 1, 1]]
+    whole = stbench.describe(frames, point, "hoof", flow="dis")
+    monkeypatch.setattr(hoof, "_BATCH", 1000)
+    np.testing.assert_allclose(stbench.describe(frames, point, "hoof", flow="dis"), whole, 1e-5)
 
 
 def test_cube_sift_is_the_same_in_tiles(monkeypatch):

@@ -9,7 +9,8 @@ from records import make_record, store
 
 from stbench.evaluation.run import Run
 from stbench.reports.page import run_page
-from stbench.video import write_video
+from stbench.video import Resampling, write_video
+from stbench.video.reading import spaced_frames
 
 
 def strips(page):
@@ -33,6 +34,14 @@ def test_strips_show_each_clips_own_frames_with_the_surest_first(record):
     frames = [strip.reshape(72, 6, -1).mean((0, 2)) / 4 for strip in strips(run_page(Run(record)))]
     np.testing.assert_allclose(frames[:2], [range(30, 36), range(6)], atol=0.4)
     np.testing.assert_allclose(frames[2], range(5, 60, 10), atol=60 / 12)
+
+
+@pytest.mark.parametrize("count", [1, 5, 23, 24, 25, 250])
+def test_a_strips_frames_are_spread_over_a_clip_of_any_length(count):
+    video = np.full((count, 4, 4), np.arange(count)[:, None, None], "u1")
+    frames = [frame[0, 0, 0] for frame in spaced_frames(video, Resampling(), None, 6)]
+    shown = min(count, 6)
+    assert frames == pytest.approx((np.arange(shown) + 0.5) * count / shown, abs=count / 12 + 0.5)
 
 
 def test_the_page_builds_without_the_clips(record, tmp_path):
