@@ -22,7 +22,7 @@ def _extractions(data: Path, folder: Path) -> Iterator[Row]:
     for width, height, count, settings in (
         (640, 480, 1500, ("detector=asym", "detector=harris scales=single")),
         (640, 480, 15_000, ("detector=asym", "detector=harris scales=single")),
-        (7680, 4320, 3, ("method=sgsh",)),
+        (7680, 4320, 24, ("method=sgsh",)),
     ):
         path, codec = folder / f"{count}.mp4", cv2.VideoWriter_fourcc(*"mp4v")
         writer = cv2.VideoWriter(str(path), codec, 25, (width, height), False)

@@ -10,6 +10,7 @@ from typing import Any
 import joblib
 import numpy as np
 import plain
+from configured import default_part
 from numpy.typing import NDArray
 from sklearn.cluster import KMeans
 from sklearn.metrics import balanced_accuracy_score, euclidean_distances
@@ -18,7 +19,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.harness import Row, figure, ratio
 from benchmarks.learning import plain_nearest, plain_svm
 from benchmarks.processes import command_seconds
-from stbench.config.building import build_dataset, default_part
+from stbench.config.building import build_dataset
 from stbench.config.composing import compose
 from stbench.datasets.clips import Dataset
 from stbench.evaluation.protocol import VocabularyBlock, vocabulary_blocks

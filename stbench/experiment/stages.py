@@ -111,8 +111,12 @@ class Stages:
         if experiment.imported:
             stored = experiment.imported(clips, self.digests)
             return import_features(clips, self.identities, stored, *means)
-        inputs = clips, self.identities, self.resampling, experiment.method
-        return list(extract_features(*inputs, *means, upcoming=experiment.upcoming))
+        # The largest first, so that no worker is left alone with one at the end.
+        order = sorted(range(len(clips)), key=lambda i: -clips[i].path.stat().st_size)
+        inputs = [clips[i] for i in order], [self.identities[i] for i in order]
+        how = self.resampling, experiment.method, *means
+        found = list(extract_features(*inputs, *how, upcoming=experiment.upcoming))
+        return [found[place] for place in np.argsort(order)]
 
     def encode(self, blocks: Sequence[VocabularyBlock]) -> Encoded:
         channels, seed = self.experiment.method.channels, self.experiment.seed

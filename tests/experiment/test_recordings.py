@@ -199,8 +199,8 @@ def test_an_interrupted_timeline_resumes_and_other_steps_extract_nothing(
     write_video(path := tmp_path / "new.avi", recording(SCRIPT, 11))
     monkeypatch.setenv("STBENCH_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr(segments, "SEGMENT_FRAMES", 30)
-    done, extract = [], extraction._extract
-    monkeypatch.setattr(extraction, "_extract", lambda plan: done.append(extract(plan)))
+    done, extract = [], extraction.carry_out
+    monkeypatch.setattr(extraction, "carry_out", lambda *plans: done.append(extract(*plans)))
     bouts = model.each_bout(path, n_jobs=1)
     assert next(bouts).label == "down" and len(done) < 5
     bouts.close()

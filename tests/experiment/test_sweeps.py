@@ -47,9 +47,9 @@ def test_a_sweep_decodes_once_and_computes_m_once_for_the_answers_of_lone_runs(s
 
 
 def test_densities_share_a_saliency(sweep, monkeypatch):
-    alone = [sweep("detector=harris", f"density={density}")[0] for density in (0.1, 0.2)]
+    alone = [sweep("detector=harris", f"density={density}")[0] for density in (0.04, 0.2)]
     matrices = counted(monkeypatch, moments, "_measure_piece")
-    assert answers(sweep("detector=harris", "density=0.1,0.2")) == answers(alone)
+    assert answers(sweep("detector=harris", "density=0.04,0.2")) == answers(alone)
     assert len(matrices) == 24 and alone[0].points_per_frame < alone[1].points_per_frame
 
 

@@ -26,6 +26,14 @@ def test_filters_equal_scipy_and_do_not_depend_on_the_region(case, scale):
         np.testing.assert_array_equal(function(volume, scale, region), whole[region])
 
 
+@given(volumes_and_regions())
+def test_bytes_are_blurred_as_their_floats_at_any_width(case):
+    volume, region = case
+    frames = np.uint8(255 * volume)
+    expected = ndimage.gaussian_filter(frames / 255, (0, 2, 2), mode="nearest", truncate=3)
+    np.testing.assert_allclose(blur(frames, 2, region), expected[region], atol=2e-6)
+
+
 def test_blur_takes_bytes_and_any_layout():
     frames = np.random.default_rng(0).integers(0, 256, (3, 21, 35), np.uint8)
     floats = frames.astype(np.float32) / 255

@@ -31,6 +31,6 @@ def test_every_kernel_passes_its_tests_on_a_processor_with_narrow_vectors(tmp_pa
     )
     assert done.returncode == 0, done.stdout
     compiled = {path.name.rsplit("_", 1)[0] for path in tmp_path.rglob("*.nbi")}
-    expected = set(vector_kernels())
-    assert "filters._filter_planes" in expected
+    expected = {*vector_kernels(), "filters._filter_planes"}  # which has no decorator
+    assert "filters._filter_down" in expected
     assert not expected - compiled, "add these kernels' tests to kernel_tests.txt"
