@@ -113,9 +113,9 @@ class Stages:
             return import_features(clips, self.identities, stored, *means)
         # The largest first, so that no worker is left alone with one at the end.
         order = sorted(range(len(clips)), key=lambda i: -clips[i].path.stat().st_size)
-        inputs = [clips[i] for i in order], [self.identities[i] for i in order]
-        how = self.resampling, experiment.method, *means
-        found = list(extract_features(*inputs, *how, upcoming=experiment.upcoming))
+        identities, how = [self.identities[i] for i in order], (self.resampling, experiment.method)
+        inputs = [clips[i] for i in order], identities, *how, *means
+        found = list(extract_features(*inputs, upcoming=experiment.upcoming))
         return [found[place] for place in np.argsort(order)]
 
     def encode(self, blocks: Sequence[VocabularyBlock]) -> Encoded:
