@@ -26,6 +26,7 @@ class Lloyd:
         self._vectors = vectors
         self._project = Projection(vectors)
         self._points = self._project(vectors)
+        self._sorted = Projected(*map(np.empty_like, vars(self._points).values()))
 
     def random_start(self, words: int, rng: np.random.Generator) -> NDArray[Any]:
         return self._vectors[rng.choice(len(self._vectors), words, replace=False)]
@@ -37,7 +38,7 @@ class Lloyd:
         sums, counts = np.zeros(centres.vectors.shape), np.zeros(len(start), np.int64)
         members = np.full(len(points.vectors), -1, np.int32)  # the labels that `sums` counts
         matches = Centres(centres).nearest(points)
-        iterations = 0
+        rows, iterations = np.arange(len(members)), 0
         while iterations < max_iterations:
             iterations += 1
             moved, refilled = np.zeros(len(start), bool), np.empty(0, np.intp)
@@ -50,12 +51,20 @@ class Lloyd:
                 break
             means = self._project(sums[chosen, :size] / counts[chosen, None])
             drifts = _move(centres, chosen, means)
-            if iterations in _REGROUPED:
-                tiles = Tiles(np.argsort(members, kind="stable"), len(start), remember=True)
             matches.labels[refilled] = -1  # nothing is known of their new surroundings
+            if (
+                iterations in _REGROUPED
+            ):  # moving the vectors costs less than reading them out of order
+                order = np.argsort(members, kind="stable")
+                rows, members = rows[order], members[order]
+                matches.labels, matches.distances = matches.labels[order], matches.distances[order]
+                points = self._points.take(rows, self._sorted)
+                tiles = Tiles(len(rows), len(start), remember=True)
             Centres(centres).improve(points, tiles, drifts, matches)
         error = float(matches.distances.sum(dtype=np.float64))
-        return Clustering(centres.vectors[:, :size].copy(), matches.labels, error, iterations)
+        return Clustering(
+            centres.vectors[:, :size].copy(), matches.labels[np.argsort(rows)], error, iterations
+        )
 
 
 def _move(centres: Projected, chosen: NDArray[np.intp], means: Projected) -> Matrix:

@@ -40,6 +40,11 @@ class Projected:
     heads: Matrix  # each float32 holds two int16
     lengths: Matrix  # from the mean
 
+    def take(self, rows: NDArray[np.intp], out: "Projected") -> "Projected":
+        for source, target in zip(vars(self).values(), vars(out).values(), strict=True):
+            source.take(rows, 0, target, "clip")  # the default mode writes through a copy
+        return out
+
 
 def padded(vectors: NDArray[Any]) -> NDArray[Any]:
     """The vectors as the kernels take them."""
@@ -99,12 +104,12 @@ class Tiles:
     """Vectors in groups that are searched together, and what their last search showed.
 
     A centre's *slack* is how far it must move, at the least, to win any vector of a tile. It is
-    large for most centres if `order` puts like vectors together. Where it is not remembered, it
-    counts as 0.
+    large for most centres if like vectors are neighbours. Where it is not remembered, it counts
+    as 0.
     """
 
-    def __init__(self, order: NDArray[np.intp], words: int, *, remember: bool) -> None:
-        self.rows = np.pad(order, (0, -len(order) % _TILE), "edge").reshape(-1, _TILE)
+    def __init__(self, count: int, words: int, *, remember: bool) -> None:
+        self.rows = np.arange(count + -count % _TILE).clip(0, count - 1).reshape(-1, _TILE)
         remember &= len(self.rows) * words <= _MOST_SLACKS
         self.slacks = aligned_empty((len(self.rows) if remember else 0, words + -words % _BITS))
         self.slacks[:] = 0
@@ -135,7 +140,7 @@ class Centres:
 
     def nearest(self, points: Projected) -> Matches:
         count, words = len(points.vectors), len(self._centres.vectors)
-        matches, tiles = Matches(count), Tiles(np.arange(count), words, remember=False)
+        matches, tiles = Matches(count), Tiles(count, words, remember=False)
         self.improve(points, tiles, np.zeros(words, np.float32), matches)
         return matches
 
