@@ -18,7 +18,7 @@ import stbench
 def detect(video: Any, name: str) -> float:
     stbench.detect(video[:8, :64, :64], name)
     seconds: list[float] = []
-    while len(seconds) < 3 and sum(seconds) < 1.5:
+    while len(seconds) < (3 if sum(seconds) < 1.5 else 2):
         started = time.process_time()
         stbench.detect(video, name, budget=None)
         seconds.append(time.process_time() - started)
