@@ -115,9 +115,9 @@ def repeatability(
     for clip in drawn:
         check_readable(clip.path, clip.span)
     trials: list[Trial] = []
-    for clip in tqdm(drawn, "clips", leave=False, disable=None):
-        video = open_video(clip.path, build_resampling(settings), clip.span)
-        with thread_limit(build_parallelism(settings).workers):
+    with thread_limit(build_parallelism(settings).workers):
+        for clip in tqdm(drawn, "clips", leave=False, disable=None):
+            video = open_video(clip.path, build_resampling(settings), clip.span)
             trials += measure(clip.name, video, detectors, CHANGES)
     return RepeatabilityRecord(
         format_version=FORMAT_VERSION,

@@ -92,7 +92,7 @@ class Ridge(Classifier):
         return (square_lengths.mean() or 1) / self.cost
 
     def _gains(self, truth: NDArray[np.bool_]) -> Floats | float:
-        return score_share(truth).max() / score_share(truth) if self.balanced else 1
+        return (shares := score_share(truth)).max() / shares if self.balanced else 1
 
     def _solve(self, gram: Floats, truth: NDArray[np.bool_]) -> tuple[Floats, Floats]:
         penalty, means = self._penalty(gram.diagonal()), _centre(gram)

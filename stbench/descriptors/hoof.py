@@ -50,7 +50,7 @@ class Hoof(Descriptor):
             for t in frames:
                 region = stretch.region(t)
                 pair = Stretch(np.ascontiguousarray(stretch.frames[t : t + 2, *region]))
-                field = self.flow(pair)[0]
+                field = pair.flow(self.flow)[0]
                 yield field if stretch.masks is None else field[stretch.masks[t][region]]
             return
         needed = np.intersect1d([frames, frames + 1], np.arange(len(stretch.frames)))

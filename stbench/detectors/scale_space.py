@@ -16,7 +16,7 @@ from stbench.core.checks import check_number
 from stbench.core.clock import work_seconds
 from stbench.core.footage import Footage, Stretch
 from stbench.core.parts import Detector
-from stbench.core.points import Points, join_points, make_points, strongest
+from stbench.core.points import Points, join_points, make_points, shifted, strongest
 from stbench.detectors.scales import check_scales_and_budget
 from stbench.detectors.suppression import local_maxima
 from stbench.detectors.tiles import tiles
@@ -172,7 +172,6 @@ def _scan_tile(
     kinds = list(dict.fromkeys(own.kind for own in found))
     first, parts = kinds[0], [list[Points]() for _ in found]
     tile = grown(tile, (1, 1, 1), stretch.frames.shape)  # suppression looks one voxel further
-    origin = np.array([[stretch.start + tile[0].start], [tile[1].start], [tile[2].start]])
     in_time, in_space = first.reach(max(first.sigmas), max(first.taus))
     wide = in_space + radius(max(first.sigmas))
     box = grown(tile, (in_time, wide, wide), stretch.frames.shape)
@@ -185,10 +184,10 @@ def _scan_tile(
             volumes = first.saliencies(kinds, blurred, sigma, tau, within(region, outer), scratch)
             for own, part in zip(found, parts, strict=True):
                 (saliency, seconds), started = volumes[kinds.index(own.kind)], work_seconds()
-                places = local_maxima(saliency, own.cut).T
-                t, y, x = places + origin
-                part.append(make_points(t, y, x, sigma, tau, saliency[tuple(places)]))
+                t, y, x = local_maxima(saliency, own.cut).T
+                part.append(make_points(t, y, x, sigma, tau, saliency[t, y, x]))
                 own.seconds_for_others += sum(spent for _, spent in volumes) - seconds
                 for other in found:
                     other.seconds_for_others += (work_seconds() - started) * (other is not own)
-    return list(map(join_points, parts))
+    corner = stretch.start + tile[0].start, tile[1].start, tile[2].start
+    return [shifted(join_points(part), *corner) for part in parts]

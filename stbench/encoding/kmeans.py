@@ -52,9 +52,8 @@ class Lloyd:
             means = self._project(sums[chosen, :size] / counts[chosen, None])
             drifts = _move(centres, chosen, means)
             matches.labels[refilled] = -1  # nothing is known of their new surroundings
-            if (
-                iterations in _REGROUPED
-            ):  # moving the vectors costs less than reading them out of order
+            if iterations in _REGROUPED:
+                # Moving the vectors costs less than reading them out of order.
                 order = np.argsort(members, kind="stable")
                 rows, members = rows[order], members[order]
                 matches.labels, matches.distances = matches.labels[order], matches.distances[order]
