@@ -58,7 +58,9 @@ def test_a_rerun_and_a_moved_dataset_repeat_nothing(again, tmp_path):
 def test_a_change_repeats_only_what_follows_from_it(again, tmp_path):
     assert set(again("classifier=chi2")) == {"classify"}
     assert set(again("seed=1")) == {"sample", "vocabulary", "encode", "classify"}
+    learned = {path: path.stat().st_ino for path in tmp_path.glob("cache/vocabularies/*")}
     again("vocabulary.sizes=[9,12]")
+    assert learned == {path: path.stat().st_ino for path in learned}  # none was written anew
     assert len(list(tmp_path.glob("cache/vocabularies/*"))) == 3 * 3  # blocks x (2 seeds + 1 size)
     assert again("detector.threshold=2e-4")["features"] == 24
     assert again("dataset.scale=0.9")["features"] == 24

@@ -32,8 +32,8 @@ def record(tmp_path):
 
 def test_strips_show_each_clips_own_frames_with_the_surest_first(record):
     frames = [strip.reshape(72, 6, -1).mean((0, 2)) / 4 for strip in strips(run_page(Run(record)))]
-    np.testing.assert_allclose(frames[:2], [range(30, 36), range(6)], atol=0.4)
-    np.testing.assert_allclose(frames[2], range(5, 60, 10), atol=60 / 12)
+    thinned = [4, 12, 24, 32, 44, 52]  # six of the fifteen that remain, which are every fourth
+    np.testing.assert_allclose(frames, [range(30, 36), range(6), thinned], atol=0.4)
 
 
 @pytest.mark.parametrize("count", [1, 5, 23, 24, 25, 250])
